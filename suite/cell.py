@@ -1,0 +1,48 @@
+"""One resolved job. It is plain data, so it can be stored, or sent to another process."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from suite.split import SplitRule
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One method on one data set, at one size, on one device, for one repeat and fold.
+
+    Attributes:
+        dataset: The data set's name in the study.
+        method: The method's name in the study, followed by its point of the option grid.
+        family: The same name without the grid point.
+        kind: A kind from the registry, or a user's `module:Class`.
+        options: What the estimator is booked with, but for its threads and device.
+        split: Which events train, validate and test. Cells that share it and their data can be
+            compared event by event.
+        code: A digest of the code and libraries that run it.
+        data: The key of its data set in the store; empty until the data has been loaded.
+        key: A digest of everything that decides its result; empty until then too.
+    """
+
+    dataset: str
+    method: str
+    family: str
+    kind: str
+    options: dict[str, Any]
+    split: SplitRule
+    device: str
+    threads: int
+    repeat: int
+    time_limit_s: float
+    memory_limit_mb: float | None
+    code: str
+    data: str = ""
+    key: str = ""
+
+    @property
+    def size(self) -> int | None:
+        """The number of training events that the study's `sizes` asked for."""
+        return self.split.size
+
+    @property
+    def fold(self) -> int | None:
+        return self.split.fold

@@ -1,0 +1,274 @@
+"""A run's folder: the only link between running and reporting.
+
+run.json           the study, and the cells that it expands to
+samples/KEY/       a data set: dataset.json, and one .npy file for each array
+cells/KEY/         a finished cell: result.json, scores.npz and model/
+
+Each is put in place by one rename, so a crash leaves it whole or absent.
+"""
+
+import hashlib
+import json
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from suite.atomic import replacing
+from suite.cell import Cell
+from suite.errors import StoreError
+from suite.fingerprint import digest
+from suite.result import Measurements, Result, Scores
+from suite.sample import CutStep, Dataset, Finding, Sample
+from suite.split import SplitRule
+
+FORMAT_VERSION = 1
+REPORT_FILE, TABLE_FILE = "index.html", "results.csv"
+_RUN_FILE, _LOCK_FILE = "run.json", ".lock"
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What was asked for.
+
+    Attributes:
+        name: The study's catalogue name, or its file's stem.
+        study: The text of the study file.
+        command: How to run it again.
+        datasets, methods: A description for each data set and each family of methods, in the
+            study's order.
+    """
+
+    name: str
+    title: str = ""
+    description: str = ""
+    study: str = ""
+    command: str = ""
+    datasets: dict[str, str] = field(default_factory=dict)
+    methods: dict[str, str] = field(default_factory=dict)
+    cells: list[Cell] = field(default_factory=list)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Claim the folder for writing, and clear away what a killed run left half written."""
+        import filelock
+
+        lock_file = self.folder / _LOCK_FILE
+        ours = [REPORT_FILE, TABLE_FILE, _RUN_FILE, "cells", "samples"]
+        clashes = [name for name in ours if (self.folder / name).exists()]
+        if clashes and not (lock_file.exists() or self._holds_a_run()):
+            raise StoreError(
+                f"{self.folder} holds {clashes[0]} but is not a run's folder, and a run would "
+                "overwrite it. Choose another folder with --out."
+            )
+        lock = filelock.FileLock(lock_file, timeout=1)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise StoreError(
+                f"Another run is using {self.folder}. Wait for it, or choose another with --out."
+            ) from None
+        except OSError as error:
+            raise StoreError(
+                f"Cannot write to {self.folder}: {error.strerror}. Choose another with --out."
+            ) from None
+        try:
+            for place in ("", "cells/", "samples/"):
+                for leftover in self.folder.glob(f"{place}.*.partial.*"):
+                    shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+            if not (self.folder / _RUN_FILE).exists():
+                self.write_run(Run(name=""))
+            yield
+        finally:
+            lock.release()
+
+    def _holds_a_run(self) -> bool:
+        try:
+            return "cells" in _read_json(self.folder / _RUN_FILE)
+        except _DAMAGE:
+            return False
+
+    def write_run(self, run: Run) -> None:
+        with replacing(self.folder / _RUN_FILE) as scratch:
+            _write_json(scratch, asdict(run))
+
+    def run(self) -> Run:
+        path = self.folder / _RUN_FILE
+        if not path.is_file():
+            raise StoreError(
+                f"{self.folder} is not a run's folder: it has no {_RUN_FILE}. "
+                "Give the folder that `suite run` wrote, such as runs/matrix."
+            )
+        with _reading(path):
+            content = _read_json(path)
+            cells = [Cell(**c | {"split": SplitRule(**c["split"])}) for c in content["cells"]]
+            return Run(**content | {"cells": cells})
+
+    def cell_folder(self, cell: Cell) -> Path:
+        return self.folder / "cells" / cell.key
+
+    def model_path(self, cell: Cell) -> Path | None:
+        path = self.cell_folder(cell) / "model"
+        return path if path.is_dir() else None
+
+    def result(self, cell: Cell) -> Result | None:
+        """`None` for a cell that has not been run."""
+        folder = self.cell_folder(cell)
+        if not folder.is_dir():
+            return None
+        with _reading(folder):
+            content = _read_json(folder / "result.json")
+            _check_sizes(folder, content.pop("files"))
+            measured = content["measurements"]
+            return Result(**content | {"measurements": measured and Measurements(**measured)})
+
+    def scores(self, cell: Cell) -> Scores:
+        path = self.cell_folder(cell) / "scores.npz"
+        with _reading(path), np.load(path) as arrays:
+            return Scores(**arrays)
+
+    @staticmethod
+    def write_scores(folder: Path, scores: Scores) -> None:
+        arrays = {name: array for name, array in vars(scores).items() if array is not None}
+        np.savez(folder / "scores.npz", **arrays)
+
+    @staticmethod
+    def write_result(folder: Path, result: Result) -> None:
+        """The last thing written in a cell's folder: it lists all the rest."""
+        _write_json(folder / "result.json", asdict(result) | {"files": _file_sizes(folder)})
+
+    def content_digest(self, key: str) -> str | None:
+        """A digest of all that training sees of a stored data set; `None` if it is not whole."""
+        folder = self.folder / "samples" / key
+        try:
+            content = _read_json(folder / "dataset.json")
+            _check_sizes(folder, content["files"])
+        except _DAMAGE:
+            return None
+        return content["content"]
+
+    def write_dataset(self, key: str, dataset: Dataset) -> None:
+        with replacing(self.folder / "samples" / key) as folder:
+            folder.mkdir()
+            content = {
+                "sample": _write_sample(folder, "", dataset.sample),
+                "control": dataset.control and _write_sample(folder, "control.", dataset.control),
+                "cut_flow": [asdict(step) for step in dataset.cut_flow],
+                "findings": [asdict(finding) for finding in dataset.findings],
+                "inputs": dict(dataset.inputs),
+                "content": _training_digest(dataset),
+                "files": _file_sizes(folder),
+            }
+            _write_json(folder / "dataset.json", content)
+
+    def dataset(self, key: str) -> Dataset:
+        """The stored data set. Its arrays are read-only maps of the files, read as they are used."""
+        folder = self.folder / "samples" / key
+        with _reading(folder):
+            content = _read_json(folder / "dataset.json")
+            control = content["control"]
+            return Dataset(
+                sample=_read_sample(folder, "", content["sample"]),
+                control=control and _read_sample(folder, "control.", control),
+                cut_flow=tuple(CutStep(**step) for step in content["cut_flow"]),
+                findings=tuple(Finding(**finding) for finding in content["findings"]),
+                inputs=content["inputs"],
+            )
+
+    def drop_other_datasets(self, keys: set[str]) -> None:
+        """Stored samples are large, and only copies, so those no longer used are removed."""
+        for description in self.folder.glob("samples/*/dataset.json"):
+            if description.parent.name not in keys:
+                shutil.rmtree(description.parent)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise DamagedError(
+            f"{path} is damaged ({error}). Run the study again: only what is damaged is redone."
+        ) from None
+
+
+class DamagedError(StoreError):
+    """Something stored is no longer what was written."""
+
+
+def _write_json(path: Path, content: dict[str, Any]) -> None:
+    text = json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1, default=str)
+    path.write_text(text, encoding="utf-8")
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    content = dict(json.loads(path.read_text(encoding="utf-8")))
+    version = content.pop("format_version")
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format {version}, but this release reads up to {FORMAT_VERSION}. "
+            "Upgrade mva-suite."
+        )
+    return content
+
+
+def _file_sizes(folder: Path) -> dict[str, int]:
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
+
+
+def _check_sizes(folder: Path, sizes: dict[str, int]) -> None:
+    for name, size in sizes.items():
+        if (folder / name).stat().st_size != size:
+            raise ValueError(f"{name} has changed size")
+
+
+def _labels(sample: Sample) -> dict[str, Any]:
+    labels = ("names", "process_names", "task", "class_names")
+    return {key: getattr(sample, key) for key in labels} | {"categories": dict(sample.categories)}
+
+
+def _write_sample(folder: Path, prefix: str, sample: Sample) -> dict[str, Any]:
+    spectators = {f"spectator{i}": array for i, array in enumerate(sample.spectators.values())}
+    for name, array in (sample.arrays() | spectators).items():
+        np.save(folder / f"{prefix}{name}.npy", array, allow_pickle=False)
+    return _labels(sample) | {"arrays": [*sample.arrays()], "spectators": [*sample.spectators]}
+
+
+def _read_sample(folder: Path, prefix: str, content: dict[str, Any]) -> Sample:
+    def mapped(name: str) -> Any:
+        return np.asarray(np.load(folder / f"{prefix}{name}.npy", mmap_mode="r"))
+
+    return Sample(
+        **{name: mapped(name) for name in content["arrays"]},
+        names=tuple(content["names"]),
+        process_names=tuple(content["process_names"]),
+        task=content["task"],
+        class_names=tuple(content["class_names"]),
+        categories={name: tuple(texts) for name, texts in content["categories"].items()},
+        spectators={name: mapped(f"spectator{i}") for i, name in enumerate(content["spectators"])},
+    )
+
+
+def _training_digest(dataset: Dataset) -> str:
+    """Leaves out spectators and findings, so that a change in them alone retrains nothing."""
+    arrays = dataset.sample.arrays()
+    arrays.pop("true_log_ratio", None)
+    if dataset.control is not None:
+        arrays["control"] = dataset.control.features
+    hashes = {
+        name: hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
+        for name, array in arrays.items()
+    }
+    return digest([hashes, _labels(dataset.sample), dict(dataset.inputs)])
