@@ -1,0 +1,89 @@
+"""Weighted means and covariances, and their inverses where variables are constant or dependent."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from suite.methods.blocks import map_blocks, serial_blas
+
+# A direction whose width is below 10⁻⁵ of the variables' own holds only their rounding errors.
+LEAST_VARIANCE = 1e-10
+_MOST_PARTIAL_SUMS = 64
+
+
+class Moments(NamedTuple):
+    total: float
+    mean: np.ndarray
+    covariance: np.ndarray  # divided by the total weight, with no n − 1
+
+
+def moments(
+    X: np.ndarray, weight: np.ndarray, rows: np.ndarray | None = None, n_jobs: int | None = 1
+) -> Moments:
+    """Of all events or of some `rows`. A constant variable gets a variance of exactly zero."""
+    weight = weight if rows is None else weight[rows]
+    # Sums about one of the events keep their digits, however far the variables are from zero.
+    heaviest = weight.argmax()
+    origin = X[heaviest if rows is None else rows[heaviest]].astype(np.float64)
+
+    def sums(block: slice) -> np.ndarray:
+        shifted = (X[block] if rows is None else X.take(rows[block], axis=0)) - origin
+        return np.vstack([weight[block] @ shifted, (shifted.T * weight[block]) @ shifted])
+
+    # Wide samples get longer blocks, so that the partial sums never outgrow the events.
+    width = min(X.shape[1], _MOST_PARTIAL_SUMS)
+    total = float(weight.sum())
+    averages = np.sum(map_blocks(sums, len(weight), width, n_jobs), axis=0) / total
+    shift, products = averages[0], averages[1:]
+    return Moments(total, origin + shift, products - np.outer(shift, shift))
+
+
+def class_moments(
+    X: np.ndarray, y: np.ndarray, weight: np.ndarray, n_jobs: int | None
+) -> tuple[Moments, Moments]:
+    """Those of the background, then of the signal."""
+    background, signal = (moments(X, weight, np.flatnonzero(y == c), n_jobs) for c in (0, 1))
+    return background, signal
+
+
+def between_classes(a: Moments, b: Moments) -> np.ndarray:
+    """The covariance of the two classes' means."""
+    difference = a.mean - b.mean
+    return a.total * b.total / (a.total + b.total) ** 2 * np.outer(difference, difference)
+
+
+def pooled_covariance(a: Moments, b: Moments) -> np.ndarray:
+    """The covariance of both classes' events together."""
+    within = (a.total * a.covariance + b.total * b.covariance) / (a.total + b.total)
+    return within + between_classes(a, b)
+
+
+def reciprocal(values: np.ndarray) -> np.ndarray:
+    """1/x, or 0 where x is: a variable of no width is then ignored."""
+    return np.divide(1.0, values, out=np.zeros(values.shape), where=values != 0)
+
+
+def whitening(covariance: np.ndarray) -> np.ndarray:
+    """W with WᵀCW = 1: a column for each direction in which the events vary.
+
+    It is found from the correlations, so that the variables' units have no say in what is left out.
+    """
+    scale = reciprocal(np.sqrt(np.abs(np.diag(covariance))))
+    with serial_blas():
+        variances, axes = np.linalg.eigh(covariance * scale * scale[:, None])
+    variances = np.abs(variances)  # negative weights can give a thin direction either sign
+    kept = variances > LEAST_VARIANCE
+    return scale[:, None] * axes[:, kept] / np.sqrt(variances[kept])
+
+
+def inverse(covariance: np.ndarray, overall: np.ndarray) -> np.ndarray:
+    """C⁻¹, where `overall` is the covariance of all the events.
+
+    A direction in which no event varies says nothing, and is ignored. One in which only
+    `covariance` has no width separates the classes, and is given a very small one.
+    """
+    basis = whitening(overall)
+    with serial_blas():
+        variances, axes = np.linalg.eigh(basis.T @ covariance @ basis)
+        root = basis @ axes / np.sqrt(np.maximum(np.abs(variances), LEAST_VARIANCE))
+        return root @ root.T
