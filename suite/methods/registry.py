@@ -33,4 +33,5 @@ KINDS = {
     "xgboost": Kind("suite.methods.adapters.xgboost", "XGBoost", ("xgboost",)),
     "lightgbm": Kind("suite.methods.adapters.lightgbm", "LightGBM", ("lightgbm",)),
     "sklearn-hgb": Kind("suite.methods.adapters.sklearn_hgb", "SklearnHGB", ("scikit-learn",)),
+    "root-tmva": Kind("suite.methods.adapters.root_tmva", "RootTMVA"),
 }

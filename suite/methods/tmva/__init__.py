@@ -1,0 +1,1 @@
+"""TMVA's bookings, turned into our kinds of method and their options."""
