@@ -17,7 +17,7 @@ def replacing(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         if scratch.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
+            remove(path)
         scratch.replace(path)
     except OSError as error:
         raise StoreError(
@@ -25,7 +25,12 @@ def replacing(path: Path) -> Iterator[Path]:
             "Free some space or choose a writable place, then run the command again."
         ) from error
     finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch, ignore_errors=True)
-        elif scratch.exists():
-            scratch.unlink()
+        remove(scratch)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    elif path.exists():
+        path.unlink()

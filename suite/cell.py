@@ -1,8 +1,9 @@
 """One resolved job. It is plain data, so it can be stored, or sent to another process."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
+from suite.fingerprint import digest
 from suite.split import SplitRule
 
 
@@ -19,8 +20,8 @@ class Cell:
         split: Which events train, validate and test. Cells that share it and their data can be
             compared event by event.
         code: A digest of the code and libraries that run it.
-        data: The key of its data set in the store; empty until the data has been loaded.
-        key: A digest of everything that decides its result; empty until then too.
+        data: The key of its data set in the store.
+        key: A digest of everything that decides its result; empty until the data is loaded.
     """
 
     dataset: str
@@ -46,3 +47,8 @@ class Cell:
     @property
     def fold(self) -> int | None:
         return self.split.fold
+
+    def keyed(self, events_digest: str) -> Self:
+        """Names and limits are no part of the key: they do not change what a cell finds."""
+        job = [self.kind, self.options, asdict(self.split), self.device, self.threads, self.code]
+        return replace(self, key=digest([events_digest, *job]))

@@ -84,6 +84,8 @@ class Dataset:
     Attributes:
         control: Real data without labels, with the sample's variables; its target is all 0.
         inputs: JSON-like: how to compute the features from a user's columns. Models keep it.
+        exhibits: JSON-like histograms for the report that the sample itself can no longer give,
+            such as a spectrum before a veto.
     """
 
     sample: Sample
@@ -91,6 +93,7 @@ class Dataset:
     cut_flow: tuple[CutStep, ...] = ()
     findings: tuple[Finding, ...] = ()
     inputs: Mapping[str, Any] = field(default_factory=dict)
+    exhibits: tuple[Mapping[str, Any], ...] = ()
 
 
 class Source(Protocol):

@@ -1,5 +1,6 @@
 """Which events train, which choose working points, and which are quoted."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -43,13 +44,12 @@ class SplitRule:
         """Each row's `Role`, as int8."""
         roles = np.full(len(sample), Role.UNUSED, dtype=np.int8)
         position = _positions(sample, self.seed)
-        wanted = {Role.TRAIN: self.train, Role.VALIDATION: self.validation, Role.TEST: self.test}
+        wanted = self._wanted()
         free = np.ones(len(sample), dtype=bool)
         if self.folds is not None:
             fold_id = sample.event_id if sample.fold_id is None else sample.fold_id
             free = fold_id % self.folds != self.fold
             roles[~free] = Role.TEST
-            wanted = {Role.TRAIN: None, Role.VALIDATION: self.validation}
         elif sample.given_role is not None:
             roles[:] = sample.given_role
             has_validation = (roles == Role.VALIDATION).any()
@@ -63,13 +63,29 @@ class SplitRule:
             roles[training] = _deal(position[training], {Role.TRAIN: self.size})
         return roles
 
+    def events_needed(self) -> int:
+        """How many events a sample needs for `size` of them to train."""
+        many = 10**12
+        wanted = self._wanted()
+        n_free = many if self.folds is None else many - many // self.folds
+        counted = sum(part for part in wanted.values() if isinstance(part, int))
+        share = _counts(wanted, many, n_free)[Role.TRAIN] / many
+        if self.size is None or share < 1e-3:
+            return counted
+        return counted + math.ceil(self.size / share - 1e-3) + (self.folds or 0)
+
+    def _wanted(self) -> dict[Role, float | None]:
+        if self.folds is not None:
+            return {Role.TRAIN: None, Role.VALIDATION: self.validation}
+        return {Role.TRAIN: self.train, Role.VALIDATION: self.validation, Role.TEST: self.test}
+
 
 def _positions(sample: Sample, seed: int) -> np.ndarray:
     """A place in (0, 1) for each row: random, equal within an event, and even within a process.
 
     Any stretch of places thus holds each class and process in its true proportion.
     """
-    draw = _mix(_mix(sample.event_id.astype(np.uint64)) ^ np.uint64(seed))
+    draw = mix_bits(mix_bits(sample.event_id.astype(np.uint64)) ^ np.uint64(seed))
     order = np.argsort(draw)
     ordered = draw[order]
     starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
@@ -87,7 +103,7 @@ def _positions(sample: Sample, seed: int) -> np.ndarray:
     return position
 
 
-def _mix(bits: np.ndarray) -> np.ndarray:
+def mix_bits(bits: np.ndarray) -> np.ndarray:
     """The SplitMix64 finaliser: a one-to-one scramble of 64-bit integers."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

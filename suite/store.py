@@ -9,7 +9,6 @@ Each is put in place by one rename, so a crash leaves it whole or absent.
 
 import hashlib
 import json
-import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from suite.atomic import replacing
+from suite.atomic import remove, replacing
 from suite.cell import Cell
 from suite.errors import StoreError
 from suite.fingerprint import digest
@@ -86,7 +85,7 @@ class Store:
         try:
             for place in ("", "cells/", "samples/"):
                 for leftover in self.folder.glob(f"{place}.*.partial.*"):
-                    shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+                    remove(leftover)
             if not (self.folder / _RUN_FILE).exists():
                 self.write_run(Run(name=""))
             yield
@@ -167,13 +166,14 @@ class Store:
                 "cut_flow": [asdict(step) for step in dataset.cut_flow],
                 "findings": [asdict(finding) for finding in dataset.findings],
                 "inputs": dict(dataset.inputs),
+                "exhibits": list(dataset.exhibits),
                 "content": _training_digest(dataset),
                 "files": _file_sizes(folder),
             }
             _write_json(folder / "dataset.json", content)
 
     def dataset(self, key: str) -> Dataset:
-        """The stored data set. Its arrays are read-only maps of the files, read as they are used."""
+        """The stored data set. Its arrays are read-only maps of the files."""
         folder = self.folder / "samples" / key
         with _reading(folder):
             content = _read_json(folder / "dataset.json")
@@ -184,13 +184,14 @@ class Store:
                 cut_flow=tuple(CutStep(**step) for step in content["cut_flow"]),
                 findings=tuple(Finding(**finding) for finding in content["findings"]),
                 inputs=content["inputs"],
+                exhibits=tuple(content["exhibits"]),
             )
 
     def drop_other_datasets(self, keys: set[str]) -> None:
         """Stored samples are large, and only copies, so those no longer used are removed."""
         for description in self.folder.glob("samples/*/dataset.json"):
             if description.parent.name not in keys:
-                shutil.rmtree(description.parent)
+                remove(description.parent)
 
 
 @contextmanager

@@ -39,7 +39,7 @@ class Limits(Table):
 
 
 class Exclusion(Table):
-    """Leaves out each cell that matches all the keys given. Names may hold `*` and `?`."""
+    """Leaves out each cell that matches all the keys given. In a name, `*` is any text."""
 
     dataset: Annotated[list[str], OneOrMore] = []
     method: Annotated[list[str], OneOrMore] = []
@@ -60,6 +60,10 @@ class Sampling(Table):
     split: Sizes = Sizes()
     folds: Annotated[int, Field(ge=2, le=100)] | None = None
     sizes: Annotated[list[Count], OneOrMore] = []
+
+
+# The keys of a data set's table that are for the study, not for the source of its events.
+STUDY_KEYS_OF_A_DATASET = ("description", *Sampling.model_fields)
 
 
 class Study(Sampling):

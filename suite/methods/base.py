@@ -43,6 +43,8 @@ class Method(BaseEstimator):
     accepts_missing: ClassVar[bool] = False
     # Options that make a fit trivial without changing which code it runs, for untimed warm-ups.
     warm_up_options: ClassVar[Mapping[str, Any]] = {}
+    # Modules that are imported only on use, so that a runner can import them ahead of any timing.
+    late_imports: ClassVar[tuple[str, ...]] = ()
     # What `staged_score` counts, for a method that learns step by step.
     stage_name: ClassVar[str | None] = None
 
@@ -126,6 +128,14 @@ class Method(BaseEstimator):
             )
         self._fit(X, y, weight)
         return self
+
+    def fitted_state(self) -> dict[str, Any]:
+        """All that is needed to score, in the forms that `suite.methods.stored` allows."""
+        return {key: value for key, value in vars(self).items() if key.endswith("_")}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """The inverse of `fitted_state`."""
+        vars(self).update(state)
 
     def checked_score(self, X: Any) -> np.ndarray:
         """`raw_score` of any table or array, for every task."""

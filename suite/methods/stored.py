@@ -19,3 +19,11 @@ def stored(cls: type[T]) -> type[T]:
     """Make `cls` a frozen dataclass that is saved field by field, under its name."""
     STORED_CLASSES[cls.__name__] = cls
     return dataclass(frozen=True, eq=False)(cls)
+
+
+@stored
+class LibraryFile:
+    """A model in another library's own format; it is saved as a file that the library can load."""
+
+    name: str
+    content: bytes

@@ -1,0 +1,1 @@
+"""Other libraries' methods, behind the interface of our own."""

@@ -1,0 +1,101 @@
+"""XGBoost (Chen and Guestrin, 2016), with exact or histogram splits."""
+
+import json
+from typing import Any, Literal
+
+import numpy as np
+
+from suite.errors import UnavailableError
+from suite.methods.adapters.library import LibraryBooster, weights_if_any
+from suite.methods.options import option
+from suite.methods.stored import LibraryFile
+
+_OBJECTIVES = {
+    "binary": "binary:logistic",
+    "multiclass": "multi:softprob",
+    "regression": "reg:squarederror",
+}
+
+
+class XGBoost(LibraryBooster):
+    """The library's model is `booster_`. It takes the inputs minus `offset_`, if that is set."""
+
+    splits: Literal["hist", "exact"] = option(
+        "hist", "Try cuts between histogram bins, or between every two events."
+    )
+    device: Literal["cpu", "gpu"] = option("cpu", "In a study, `devices` sets this.")
+    extra: dict[str, Any] | None = option(None, "More of XGBoost's own parameters, by its names.")
+
+    late_imports = ("xgboost",)
+
+    def conflicts(self) -> list[tuple[str, str]]:
+        if self.splits == "exact" and (self.max_leaves or self.max_depth is None):
+            return [("splits", "exact splits are limited by `max_depth` alone. Use that instead.")]
+        return []
+
+    def _parameters(self) -> dict[str, Any]:
+        return {
+            "objective": _OBJECTIVES[self.task_],
+            **({"num_class": len(self.classes_)} if self.task_ == "multiclass" else {}),
+            "tree_method": self.splits,
+            "device": "cuda" if self.device == "gpu" else "cpu",
+            "eta": self.learning_rate,
+            "max_depth": self.max_depth or 0,
+            "max_leaves": self.max_leaves or 0,
+            "grow_policy": "lossguide" if self.max_leaves else "depthwise",
+            "reg_lambda": self.l2,
+            "min_child_weight": self.min_hessian,
+            "gamma": self.min_gain,
+            "max_bin": self.max_bins,
+            "subsample": self.row_fraction,
+            "colsample_bytree": self.column_fraction,
+            "nthread": self.threads,
+            "seed": self.random_state,
+            **(self.extra or {}),
+        }
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
+        import xgboost
+
+        self.offset_ = _offset_for_float32(X)
+        data = {"label": y, "weight": weights_if_any(weight), "nthread": self.threads}
+        if self.splits == "hist":
+            events = xgboost.QuantileDMatrix(self._centred(X), max_bin=self.max_bins, **data)
+        else:
+            events = xgboost.DMatrix(self._centred(X), **data)
+        self.booster_ = xgboost.train(self._parameters(), events, self.n_estimators)
+        # Asked for a GPU that is not there, XGBoost only warns, and trains on the CPU.
+        used = json.loads(self.booster_.save_config())["learner"]["generic_param"]["device"]
+        if self.device == "gpu" and not used.startswith("cuda"):
+            raise UnavailableError("XGBoost found no CUDA device.")
+        self.device_ = used
+
+    def _centred(self, X: np.ndarray) -> np.ndarray:
+        return X if self.offset_ is None else X - self.offset_
+
+    def _margin(self, X: np.ndarray, rounds: int | None) -> np.ndarray:
+        return self.booster_.inplace_predict(
+            self._centred(X), iteration_range=(0, rounds or 0), predict_type="margin"
+        )
+
+    def fitted_state(self) -> dict[str, Any]:
+        model = LibraryFile("xgboost.ubj", bytes(self.booster_.save_raw("ubj")))
+        return super().fitted_state() | {"booster_": model}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        import xgboost
+
+        content = bytearray(state["booster_"].content)
+        booster = xgboost.Booster({"nthread": self.threads}, model_file=content)
+        super().restore(state | {"booster_": booster})
+
+
+def _offset_for_float32(X: np.ndarray) -> np.ndarray | None:
+    """XGBoost rounds inputs to float32, which wipes out a variable such as a time stamp."""
+    if X.dtype == np.float32:
+        return None
+    some = np.sort(X[:: max(1, len(X) // 1000)], axis=0)  # NaN goes last
+    known = np.count_nonzero(~np.isnan(some), axis=0)
+    low, middle, high = (some[known * q // 20, np.arange(X.shape[1])] for q in (1, 10, 19))
+    lost = (high > low) & (np.abs(middle) > 1e3 * (high - low))
+    return np.where(lost, middle, 0.0) if lost.any() else None

@@ -1,0 +1,1 @@
+"""Running cells, each in its own process, and measuring what they cost."""

@@ -1,0 +1,129 @@
+"""Bringing a run's folder up to date with a plan: check the data, then run what is missing."""
+
+from dataclasses import replace
+from typing import Protocol
+
+from suite.atomic import replacing
+from suite.cell import Cell
+from suite.errors import DataError, list_problems
+from suite.plan import Plan
+from suite.plan.code import library_versions
+from suite.result import Result
+from suite.runner.isolation import Isolator
+from suite.runner.machine import describe_machine
+from suite.runner.protocol import Job
+from suite.sample import Dataset, Finding
+from suite.split import Role
+from suite.store import DamagedError, Run, Store
+
+
+class Observer(Protocol):
+    """Whoever shows the progress."""
+
+    def loading(self, name: str) -> None: ...
+
+    def loaded(self, name: str, dataset: Dataset) -> None: ...
+
+    def planned(self, pending: int, total: int) -> None: ...
+
+    def started(self, cell: Cell) -> None: ...
+
+    def finished(self, cell: Cell, result: Result) -> None: ...
+
+
+def execute(plan: Plan, store: Store, run: Run, observer: Observer, fresh: bool = False) -> None:
+    """`run` describes the study; its cells are filled in here. `fresh` reruns finished cells."""
+    with Isolator(list(dict.fromkeys(cell.kind for cell in plan.cells))) as isolator:
+        if fresh or not all(map(store.content_digest, plan.sources)):
+            isolator.start()
+        digests = _store_datasets(plan, store, observer)
+        cells = [cell.keyed(digests[cell.data]) for cell in plan.cells]
+        store.write_run(replace(run, cells=cells))
+        store.drop_other_datasets(set(plan.sources))
+        # Two names for one job share a key, and it runs once.
+        pending = {cell.key: cell for cell in cells if fresh or not _is_finished(cell, store)}
+        observer.planned(len(pending), len(cells))
+        for cell in pending.values():
+            observer.started(cell)
+            with replacing(store.cell_folder(cell)) as scratch:
+                scratch.mkdir()
+                result = isolator.run(Job(cell, store.folder.absolute(), scratch.absolute()))
+                result = _stamped(result, cell)
+                store.write_result(scratch, result)
+            observer.finished(cell, result)
+
+
+def _store_datasets(plan: Plan, store: Store, observer: Observer) -> dict[str, str]:
+    """Load and check each data set that is not stored yet; give the digest of every one."""
+    digests, problems = {}, []
+    for key, source in plan.sources.items():
+        cells = [cell for cell in plan.cells if cell.data == key]
+        name = cells[0].dataset
+        try:
+            if store.content_digest(key) is None:
+                observer.loading(name)
+                store.write_dataset(key, _checked(source.load()))
+            observer.loaded(name, dataset := store.dataset(key))
+            digests[key] = str(store.content_digest(key))
+            _check_splits(dataset, [cell.keyed(digests[key]) for cell in cells], store)
+        except DataError as error:
+            problems.append(f"{name}: {error}".replace("\n", "\n  "))
+    if problems:
+        raise DataError(list_problems("Nothing was trained", problems))
+    return digests
+
+
+def _checked(dataset: Dataset) -> Dataset:
+    from suite.datasets.check import check_dataset
+
+    findings = [*dataset.findings, *check_dataset(dataset)]
+    if any(finding.level == "error" for finding in findings):
+        serious = sorted((f for f in findings if f.level != "note"), key=lambda f: f.level)
+        raise DataError(list_problems("the data check failed", [*map(_sentence, serious)]))
+    return replace(dataset, findings=tuple(findings))
+
+
+def _sentence(finding: Finding) -> str:
+    return f"{finding.problem} {finding.remedy}".strip()
+
+
+def _check_splits(dataset: Dataset, cells: list[Cell], store: Store) -> None:
+    """A split that cannot work should stop the run now, not fail in every cell."""
+    sample = dataset.sample
+    new = {replace(c.split, size=None): None for c in cells if not store.cell_folder(c).is_dir()}
+    for split in new:
+        if split.seed != cells[0].split.seed:
+            continue  # later repeats differ from the first by chance alone
+        roles = split.roles(sample)
+        for role in (Role.TRAIN, Role.TEST):
+            if not (roles == role).any():
+                where = "" if split.fold is None else f" of fold {split.fold}"
+                raise DataError(
+                    f"no event is left for the {role.name.lower()} part{where}. Check `split` and "
+                    "`folds`, and that the event id or fold formula differs between events."
+                )
+
+
+def _is_finished(cell: Cell, store: Store) -> bool:
+    """Errors and skips are tried again; so is a cell that hit a limit which has since changed."""
+    try:
+        result = store.result(cell)
+    except DamagedError:
+        return False
+    if result is None:
+        return False
+    if result.status == "timeout":
+        return result.time_limit_s == cell.time_limit_s
+    if result.status == "out_of_memory":
+        return result.memory_limit_mb == cell.memory_limit_mb
+    return result.status == "ok"
+
+
+def _stamped(result: Result, cell: Cell) -> Result:
+    return replace(
+        result,
+        machine=describe_machine(),
+        versions=library_versions(cell.kind),
+        time_limit_s=cell.time_limit_s,
+        memory_limit_mb=cell.memory_limit_mb,
+    )

@@ -1,0 +1,113 @@
+"""Stopwatch and memory gauge, read from inside the cell's process."""
+
+import contextlib
+import ctypes
+import gc
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import psutil
+from numba.core import event
+
+T = TypeVar("T")
+
+_PROC = Path("/proc/self")
+_SAMPLING_INTERVAL_S = 0.005
+
+
+@dataclass(frozen=True)
+class Timing(Generic[T]):
+    """One timed call.
+
+    Attributes:
+        waited_s: How long the calling thread was ready to run but had no core.
+        clean: No import and no compilation fell inside.
+    """
+
+    value: T
+    wall_s: float
+    cpu_s: float
+    waited_s: float
+    clean: bool
+
+
+def timed(work: Callable[[], T]) -> Timing[T]:
+    modules, waited = len(sys.modules), _run_queue_s()
+    # numba takes this lock both to compile a kernel and to load one from its cache.
+    with event.install_recorder("numba:compiler_lock") as compilations:
+        cpu, start = time.process_time(), time.perf_counter()
+        value = work()
+        wall, cpu = time.perf_counter() - start, time.process_time() - cpu
+    waited_after = _run_queue_s()
+    waited_s = max(0.0, wall - cpu) if waited is None else (waited_after or 0.0) - waited
+    return Timing(
+        value, wall, cpu, waited_s, not compilations.buffer and len(sys.modules) == modules
+    )
+
+
+def _run_queue_s() -> float | None:
+    """Linux counts this for each thread, including time held back by a CPU quota."""
+    try:
+        return int(Path("/proc/thread-self/schedstat").read_text().split()[1]) * 1e-9
+    except OSError:
+        return None
+
+
+@dataclass
+class MemoryPeak:
+    """How far resident memory rose above where it started."""
+
+    method: str
+    megabytes: float = 0.0
+
+
+@contextlib.contextmanager
+def memory_peak() -> Iterator[MemoryPeak]:
+    """`ru_maxrss` will not do: a child inherits it, and it cannot be reset."""
+    gc.collect()
+    with contextlib.suppress(AttributeError, OSError, TypeError):  # only glibc has it
+        ctypes.CDLL(None).malloc_trim(0)  # or freed pages would be reused without showing
+    try:
+        (_PROC / "clear_refs").write_text("5")
+        gauge = _kernel_peak()
+    except OSError:
+        gauge = _sampled_peak()
+    with gauge as peak:
+        yield peak
+
+
+@contextlib.contextmanager
+def _kernel_peak() -> Iterator[MemoryPeak]:
+    def megabytes(field: str) -> float:
+        kilobytes = re.findall(rf"{field}:\s*(\d+)", (_PROC / "status").read_text())[0]
+        return int(kilobytes) * 1024 / 1e6
+
+    peak, start = MemoryPeak("kernel"), megabytes("VmRSS")
+    yield peak
+    peak.megabytes = max(0.0, megabytes("VmHWM") - start)
+
+
+@contextlib.contextmanager
+def _sampled_peak() -> Iterator[MemoryPeak]:
+    process, done = psutil.Process(), threading.Event()
+    peak, start = MemoryPeak("sampled"), process.memory_info().rss
+
+    def sample() -> None:
+        finished = False
+        while not finished:
+            finished = done.wait(_SAMPLING_INTERVAL_S)
+            peak.megabytes = max(peak.megabytes, (process.memory_info().rss - start) / 1e6)
+
+    sampler = threading.Thread(target=sample, daemon=True)
+    sampler.start()
+    try:
+        yield peak
+    finally:
+        done.set()
+        sampler.join()
