@@ -1,9 +1,9 @@
 """The named data sets, methods and studies: those that we ship, and the user's own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from suite.errors import StudyError, suggest
 from suite.methods.registry import KINDS
@@ -35,6 +35,18 @@ class MethodEntry:
     description: str = ""
     notes: tuple[str, ...] = ()
 
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        merged = self.options | dict(options)
+        if self.kind in KINDS:
+            # Whoever asks for 31 leaves does not want a preset's depth to cap them at 8.
+            if options.get("max_leaves") and "max_depth" not in options:
+                merged["max_depth"] = None
+            # TOML has no null.
+            merged |= {
+                key: None for key in merged if key.startswith("max_") and merged[key] == "none"
+            }
+        return replace(self, options=merged)
+
     def book(self) -> "Booking":
         """The estimator, or an `InvalidKeysError` for the options that it cannot take."""
         from suite.methods.booking import Booking  # imports scikit-learn, which takes a second
@@ -57,8 +69,9 @@ def method_entry(name: Any, table: Mapping[str, Any]) -> MethodEntry:
         base = MethodEntry(options.pop("kind"), {})
     else:
         base = _named_entry(options.pop("method", name))
-    described = base.description if description is None else str(description)
-    return MethodEntry(base.kind, base.options | options, described, base.notes)
+    if description is not None:
+        base = replace(base, description=str(description))
+    return base.with_options(options)
 
 
 def _named_entry(name: Any) -> MethodEntry:

@@ -70,7 +70,7 @@ def _print_options(options: Options, explained: bool) -> None:
 
 
 def _as_written(value: Any) -> str:
-    return "none" if value is None else json.dumps(value, default=str, separators=(",", ":"))
+    return '"none"' if value is None else json.dumps(value, default=str, separators=(",", ":"))
 
 
 def _method_options(name: str) -> Options:

@@ -19,7 +19,6 @@ def generate(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change one of its parameters."),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
 ) -> None:
     """Write a generated sample to a file, with the columns `label` (1 is signal) and `weight`."""
     from suite.api.generating import write_generated
@@ -27,8 +26,6 @@ def generate(
     parameters = dict(map(_parse_setting, settings or []))
     if events is not None:
         parameters["events"] = events
-    if output.exists() and not force:
-        raise StudyError(f"{output} exists. Choose another name, or add --force to replace it.")
     columns = write_generated(dataset, parameters, output)
     print(f"Wrote {len(columns['weight']):,} events of {len(columns)} columns to {output}.")
 

@@ -90,13 +90,12 @@ def resolve_method(name: str, study: Study) -> dict[str, MethodEntry]:
         problem = "give a list of values for each option, as in grid = { max_depth = [2, 4] }."
         raise InvalidKeysError([("grid", problem)])
     refuse_too_many(math.prod(map(len, grid.values())))
-    base = method_entry(name, table)
-    if "device" in base.options or "device" in grid:
+    if "device" in table or "device" in grid:
         raise InvalidKeysError([("device", "set it for the study, as in devices = ['gpu'].")])
     points = {}
     for values in itertools.product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
-        entry = MethodEntry(base.kind, base.options | point, base.description, base.notes)
+        entry = method_entry(name, table | point)
         _check_options(entry)
         label = ", ".join(f"{key}={value}" for key, value in point.items())
         points[f"{name} ({label})" if point else name] = entry
