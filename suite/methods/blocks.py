@@ -1,9 +1,9 @@
 """Matrix arithmetic on blocks of events: in the cache, and the same on any number of threads."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from threading import RLock
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
@@ -16,26 +16,43 @@ T = TypeVar("T")
 _VALUES_PER_BLOCK = 32_768
 _LEAST_ROWS = 128
 _LEAST_BLOCKS_PER_THREAD = 16
-_LIMITING = RLock()  # the limit is the whole process's, so two callers must not interleave
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+class _BlasLimit:
+    """The limit is the whole process's: the first thread in sets it, and the last out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._users = 0
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = self._libraries.limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
+_BLAS_LIMIT = _BlasLimit()
+
+
+def serial_blas() -> AbstractContextManager[None]:
     """Left alone, BLAS ignores `n_jobs`, and its rounding depends on its number of threads."""
-    with _LIMITING, _blas().limit(limits=1):
-        yield
+    return _BLAS_LIMIT
 
 
 def map_blocks(work: Callable[[slice], T], n: int, width: int, n_jobs: int | None) -> list[T]:
     """`work(rows)` for consecutive blocks of `n` events, each of which takes `width` numbers."""
     size = max(_LEAST_ROWS, _VALUES_PER_BLOCK // width)
-    if n <= 1:
-        return [work(slice(None))]
 
     def work_through(first: int, last: int) -> list[T]:
         return [work(slice(block * size, (block + 1) * size)) for block in range(first, last)]

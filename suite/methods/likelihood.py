@@ -1,0 +1,202 @@
+"""The projective likelihood, or naive Bayes."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from suite.errors import DataError, suggest
+from suite.jit import kernel
+from suite.methods.base import Method
+from suite.methods.blocks import map_blocks
+from suite.methods.density import (
+    EDGE_TOLERANCE,
+    Density,
+    DensityOptions,
+    count_discrete_values,
+    fit_density,
+    fit_discrete_density,
+)
+from suite.methods.options import option, option_problems, options_of
+from suite.methods.stored import stored
+from suite.methods.transforms import (
+    CLASS_NAMES,
+    Transform,
+    apply_chain,
+    class_transform_problems,
+    class_transforms_option,
+    fit_chain,
+)
+from suite.threads import map_ranges
+
+_FERMI_SCALE = 15.0
+_LEAST_VALUES_PER_THREAD = 200_000
+_SAFE_PRODUCT = 1e150  # two such factors still fit in a float64
+
+
+@stored
+class ClassLikelihood:
+    """One class's density of each variable that `transforms` give."""
+
+    transforms: list[Transform]
+    densities: list[Density]
+
+    def log_likelihood(self, X: np.ndarray) -> np.ndarray:
+        result = np.empty(len(X))
+        _log_product(apply_chain(self.transforms, X), *self._packed, result)
+        return result
+
+    @cached_property
+    def _packed(self) -> tuple[np.ndarray, ...]:
+        """The tables end to end, each with its last value twice, and the way into each."""
+        tables = [np.append(density.values, density.values[-1]) for density in self.densities]
+        sizes = np.array([len(table) - 1 for table in tables])
+        low, high = np.array([(d.low, d.high) for d in self.densities], dtype=np.float64).T.copy()
+        return (
+            low,
+            sizes / (high - low),
+            sizes - 1.0,
+            np.array([density.stepped for density in self.densities]),
+            (np.cumsum(sizes + 1) - (sizes + 1)).astype(np.uint64),
+            np.maximum(np.concatenate(tables, dtype=np.float64), 1 / _SAFE_PRODUCT),
+        )
+
+
+class Likelihood(Method, DensityOptions):
+    """Multiplies the densities of the single variables, as if they were independent:
+
+        L = Π p_i(x_i) for each class,    score = L_S / (L_S + L_B)
+
+    The score piles up at 0 and 1. The inverse Fermi function spreads it out, to ln(L_S/L_B)/15
+    (TMVA Users Guide, arXiv:physics/0703039).
+
+    If the variables are independent, nothing does better (the Neyman–Pearson lemma). Where they
+    are correlated it counts the same evidence twice; `class_transforms=["decorrelate"]` removes
+    the linear part of that, for each class in its own way.
+
+    Negative weights are sound: they cancel within a bin, and a negative bin counts as empty.
+    """
+
+    transform_output: bool = option(False, "Score with the inverse Fermi function of the ratio.")
+    class_transforms: Sequence[str] = class_transforms_option()
+    overrides: Sequence[Mapping[str, Any]] = option(
+        (),
+        "Tables of density options for one `variable` (0, 1, ...), one `class`, or both. "
+        'For example {variable = 0, class = "signal", n_smooth = 20}. Later ones win.',
+    )
+
+    @property
+    def accepts_negative_weights(self) -> bool:
+        return True
+
+    @property
+    def neutral_score(self) -> float:
+        return 0.0 if self.transform_output else 0.5
+
+    def conflicts(self) -> list[tuple[str, str]]:
+        return class_transform_problems(self.class_transforms) + [
+            (f"overrides[{position}].{key}", fault)
+            for position, override in enumerate(self.overrides)
+            for key, fault in _override_problems(override)
+        ]
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
+        highest = max((override.get("variable", 0) for override in self.overrides), default=0)
+        if highest >= X.shape[1]:
+            raise DataError(
+                f"`overrides` names variable {highest}, but the variables are numbered 0 to "
+                f"{X.shape[1] - 1}. Mend or remove that override."
+            )
+        rows = [np.flatnonzero(y == label) for label in (0, 1)]
+        n_events = min(map(len, rows))
+        classes, columns = [], None
+        for name, own in zip(CLASS_NAMES, rows, strict=True):
+            chain, own_weight = [], weight[own]
+            if self.class_transforms:
+                chain = fit_chain(self.class_transforms, X.take(own, axis=0), own_weight)
+            if chain or columns is None:
+                columns = _columns(apply_chain(chain, X))
+            densities = [
+                _class_density(column, own, own_weight, n_events, self._options_for(name, variable))
+                for variable, column in enumerate(columns)
+            ]
+            classes.append(ClassLikelihood(chain, densities))
+        self.background_, self.signal_ = classes
+
+    def _options_for(self, class_name: str, variable: int) -> DensityOptions:
+        chosen = {name: getattr(self, name) for name in options_of(DensityOptions)}
+        for override in self.overrides:
+            target = override.get("class", class_name), override.get("variable", variable)
+            if target == (class_name, variable):
+                chosen |= {name: override[name] for name in chosen if name in override}
+        return DensityOptions(**chosen)
+
+    def raw_score(self, X: np.ndarray) -> np.ndarray:
+        def respond(first: int, last: int) -> np.ndarray:
+            events = X[first:last]
+            log_ratio = self.signal_.log_likelihood(events) - self.background_.log_likelihood(
+                events
+            )
+            return log_ratio / _FERMI_SCALE if self.transform_output else expit(log_ratio)
+
+        least = 1 + _LEAST_VALUES_PER_THREAD // X.shape[1]
+        return np.concatenate(map_ranges(respond, len(X), self.n_jobs, least))
+
+
+def _columns(X: np.ndarray) -> np.ndarray:
+    """The transpose, copied in blocks that stay in the cache."""
+    columns = np.empty(X.shape[::-1], X.dtype)
+    map_blocks(lambda rows: np.copyto(columns[:, rows], X[rows].T), len(X), X.shape[1], 1)
+    return columns
+
+
+def _class_density(
+    column: np.ndarray, own: np.ndarray, weight: np.ndarray, n_events: int, options: DensityOptions
+) -> Density:
+    """The density of the `own` events, over the range of both classes."""
+    low, high = float(column.min()), float(column.max())
+    if n_values := count_discrete_values(column):
+        return fit_discrete_density(column.take(own), weight, low, high, n_values)
+    return fit_density(column.take(own), weight, low, high, n_events, options)
+
+
+def _override_problems(override: Mapping[str, Any]) -> list[tuple[str, str]]:
+    options = dict(override)
+    variable, class_name = options.pop("variable", 0), options.pop("class", "signal")
+    problems = option_problems(options, DensityOptions)
+    if not isinstance(variable, int | np.integer) or variable < 0:
+        problems.append(("variable", f"give the variable's position, from 0, not {variable!r}."))
+    if class_name not in CLASS_NAMES:
+        hint = suggest(str(class_name), CLASS_NAMES)
+        problems.append(("class", f"unknown class {class_name!r}. {hint}"))
+    return problems
+
+
+@kernel
+def _log_product(
+    X: np.ndarray,
+    low: np.ndarray,
+    bins_per_unit: np.ndarray,
+    last_bin: np.ndarray,
+    stepped: np.ndarray,
+    start: np.ndarray,
+    table: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """A logarithm costs more than a look-up, so it is taken only before the product overflows."""
+    for event in range(X.shape[0]):
+        product, logarithm = 1.0, 0.0
+        for variable in range(X.shape[1]):
+            position = (X[event, variable] - low[variable]) * bins_per_unit[variable]
+            position = position + EDGE_TOLERANCE if stepped[variable] else position - 0.5
+            position = position if position > 0.0 else 0.0
+            position = position if position < last_bin[variable] else last_bin[variable]
+            whole = np.int64(position)
+            cell = start[variable] + np.uint64(whole)
+            step = 0.0 if stepped[variable] else position - whole
+            product *= table[cell] + step * (table[cell + np.uint64(1)] - table[cell])
+            if product < 1 / _SAFE_PRODUCT or product > _SAFE_PRODUCT:
+                product, logarithm = 1.0, logarithm + np.log(product)
+        out[event] = logarithm + np.log(product)
