@@ -5,23 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from suite.methods.booster import Booster
+from suite.methods.trees.forest import Forest
 from suite.threads import thread_count
 
 
 class LibraryBooster(Booster):
-    """A subclass translates the shared options, and scores a range of its boosting rounds."""
+    """A subclass translates the shared options. It trains and scores by the library's own code."""
 
-    def _margin(self, X: np.ndarray, rounds: int | None) -> np.ndarray:
-        """The response of the first `rounds` rounds, or of them all."""
+    def forest(self) -> Forest:
+        """The library's trees as ours, to draw or to export them."""
         raise NotImplementedError
 
-    def raw_score(self, X: np.ndarray) -> np.ndarray:
-        return self._margin(X, None).astype(np.float64, copy=False)
-
     def staged_score(self, X: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray]]:
-        # Spaced by ratio: that is where the curve bends, and the early stages are cheap.
-        for rounds in np.unique(np.geomspace(1, self.n_estimators, most).round().astype(int)):
-            yield int(rounds), self._margin(X, int(rounds)).astype(np.float64, copy=False)
+        return self.forest().staged_score(X, most)
 
     @property
     def threads(self) -> int:

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from suite.methods.adapters.library import LibraryBooster, weights_if_any
-from suite.methods.options import option
 from suite.methods.stored import LibraryFile
+from suite.methods.trees.forest import Forest, Tree
 
 _MOST_LEAVES = 2**17
+_MISSING_GOES_LEFT, _SAW_NAN = 2, 8  # bits of a split's `decision_type`
 
 
 class LightGBM(LibraryBooster):
@@ -16,8 +17,6 @@ class LightGBM(LibraryBooster):
 
     LightGBM always grows leaf-wise. With 2^depth leaves allowed, that ends in the level-wise tree.
     """
-
-    extra: dict[str, Any] | None = option(None, "More of LightGBM's own parameters, by its names.")
 
     late_imports = ("lightgbm",)
 
@@ -41,7 +40,6 @@ class LightGBM(LibraryBooster):
             "num_threads": self.threads,
             "seed": self.random_state,
             "verbosity": -1,
-            **(self.extra or {}),
         }
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
@@ -51,10 +49,13 @@ class LightGBM(LibraryBooster):
         events = lightgbm.Dataset(X, y, weight=weights_if_any(weight), params=parameters)
         self.booster_ = lightgbm.train(parameters, events, self.n_estimators)
 
-    def _margin(self, X: np.ndarray, rounds: int | None) -> np.ndarray:
-        return np.asarray(
-            self.booster_.predict(X, num_iteration=rounds, raw_score=True, num_threads=self.threads)
-        )
+    def raw_score(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.booster_.predict(X, raw_score=True, num_threads=self.threads))
+
+    def forest(self) -> Forest:
+        texts = self.booster_.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
+        n_outputs = self.booster_.num_model_per_iteration()
+        return Forest.from_trees([_tree(text, i % n_outputs) for i, text in enumerate(texts)])
 
     def fitted_state(self) -> dict[str, Any]:
         model = LibraryFile("lightgbm.txt", self.booster_.model_to_string().encode())
@@ -65,3 +66,26 @@ class LightGBM(LibraryBooster):
 
         booster = lightgbm.Booster(model_str=state["booster_"].content.decode())
         super().restore(state | {"booster_": booster})
+
+
+def _tree(text: str, output: int) -> Tree:
+    """One tree of LightGBM's text format, which numbers its splits and its leaves apart."""
+    lines = dict(line.split("=") for line in text.splitlines() if "=" in line)
+
+    def numbers(key: str, dtype: type) -> np.ndarray:
+        return np.array(lines[key].split(), dtype=dtype)
+
+    value, threshold = numbers("leaf_value", float), numbers("threshold", float)
+    decision, at_leaves = numbers("decision_type", int), np.full(len(value), -1)
+    left, right = (numbers(key, int) for key in ("left_child", "right_child"))
+    # Where it saw no missing value in training, LightGBM reads one as zero.
+    missing_left = np.where(decision & _SAW_NAN, decision & _MISSING_GOES_LEFT, threshold >= 0)
+    return Tree(
+        feature=np.append(numbers("split_feature", int), at_leaves + 1),
+        threshold=np.append(threshold, at_leaves + 1),
+        left=np.append(np.where(left < 0, len(left) + ~left, left), at_leaves),
+        right=np.append(np.where(right < 0, len(left) + ~right, right), at_leaves),
+        value=np.append(np.zeros(len(left)), value),
+        missing_left=np.append(missing_left, at_leaves + 1),
+        output=output,
+    )

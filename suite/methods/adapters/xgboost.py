@@ -9,6 +9,7 @@ from suite.errors import UnavailableError
 from suite.methods.adapters.library import LibraryBooster, weights_if_any
 from suite.methods.options import option
 from suite.methods.stored import LibraryFile
+from suite.methods.trees.forest import Forest, Tree, threshold_below
 
 _OBJECTIVES = {
     "binary": "binary:logistic",
@@ -24,7 +25,6 @@ class XGBoost(LibraryBooster):
         "hist", "Try cuts between histogram bins, or between every two events."
     )
     device: Literal["cpu", "gpu"] = option("cpu", "In a study, `devices` sets this.")
-    extra: dict[str, Any] | None = option(None, "More of XGBoost's own parameters, by its names.")
 
     late_imports = ("xgboost",)
 
@@ -51,7 +51,6 @@ class XGBoost(LibraryBooster):
             "colsample_bytree": self.column_fraction,
             "nthread": self.threads,
             "seed": self.random_state,
-            **(self.extra or {}),
         }
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
@@ -73,10 +72,29 @@ class XGBoost(LibraryBooster):
     def _centred(self, X: np.ndarray) -> np.ndarray:
         return X if self.offset_ is None else X - self.offset_
 
-    def _margin(self, X: np.ndarray, rounds: int | None) -> np.ndarray:
-        return self.booster_.inplace_predict(
-            self._centred(X), iteration_range=(0, rounds or 0), predict_type="margin"
-        )
+    def raw_score(self, X: np.ndarray) -> np.ndarray:
+        margin = self.booster_.inplace_predict(self._centred(X), predict_type="margin")
+        return margin.astype(np.float64)
+
+    def forest(self) -> Forest:
+        model = json.loads(self.booster_.save_raw("json"))["learner"]["gradient_booster"]["model"]
+        offset = np.zeros(self.n_features_in_) if self.offset_ is None else self.offset_
+        trees = [
+            Tree(
+                feature=tree["split_indices"],
+                threshold=threshold_below(tree["split_conditions"]) + offset[tree["split_indices"]],
+                left=tree["left_children"],
+                right=tree["right_children"],
+                value=np.float32(tree["split_conditions"]),  # a leaf keeps its value there
+                missing_left=tree["default_left"],
+                output=output,
+            )
+            for tree, output in zip(model["trees"], model["tree_info"], strict=True)
+        ]
+        # The scale of the stored base score depends on the objective; a prediction's does not.
+        event = np.full((1, self.n_features_in_), np.nan)
+        base_score = self.raw_score(event) - Forest.from_trees(trees).score(event)
+        return Forest.from_trees(trees, base_score.ravel())
 
     def fitted_state(self) -> dict[str, Any]:
         model = LibraryFile("xgboost.ubj", bytes(self.booster_.save_raw("ubj")))

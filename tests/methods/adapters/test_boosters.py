@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+import suite
+from suite.methods.registry import KINDS
+from suite.metrics import roc_auc
+from suite.models.format import load_model, save_model
+
+LIBRARIES = ["xgboost", "xgboost-exact", "lightgbm", "sklearn-hgb"]
+RNG = np.random.default_rng(0)
+X = RNG.integers(12, size=(1500, 4)).astype(float)
+LATENT = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 40 + RNG.normal(0, 0.5, len(X))
+TARGETS = {
+    "binary": LATENT > 0.7,
+    "multiclass": np.digitize(LATENT, [0, 1.5]),
+    "regression": LATENT,
+}
+WEIGHT = RNG.lognormal(0, 1, len(X))
+
+
+def fitted(name, task="binary", X=X, **options):
+    options |= {"task": "regression"} if task == "regression" else {}
+    model = suite.book(name, n_estimators=15, n_jobs=1, **options)
+    return model.fit(X, TARGETS[task], sample_weight=WEIGHT)
+
+
+@pytest.mark.parametrize("name", ["xgboost", "xgboost-exact", "sklearn-hgb", "gbdt"])
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_the_presets_grow_lightgbms_model(name, task):
+    expected = fitted("lightgbm", task).checked_score(X)
+    np.testing.assert_allclose(fitted(name, task).checked_score(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["xgboost", "sklearn-hgb", "gbdt"])
+def test_leaf_wise_presets_grow_lightgbms_model(name):
+    expected = fitted("lightgbm", max_leaves=12).decision_function(X)
+    np.testing.assert_allclose(
+        fitted(name, max_leaves=12).decision_function(X), expected, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+@pytest.mark.parametrize("task", TARGETS)
+def test_the_forest_and_the_saved_model_give_the_librarys_scores(name, task, tmp_path):
+    train, test = X + RNG.normal(size=X.shape), X + RNG.normal(size=X.shape)
+    train[::5, 0] = test[::4, 0] = test[::7, 1] = np.nan
+    model = fitted(name, task, train)
+    score = model.checked_score(test)
+    np.testing.assert_allclose(model.method_.forest().score(test), score, atol=1e-5)
+    save_model(tmp_path / "model", model, {})
+    np.testing.assert_array_equal(load_model(tmp_path / "model")[0].checked_score(test), score)
+
+
+@pytest.mark.parametrize("kind", ["xgboost", "lightgbm", "sklearn-hgb"])
+def test_they_are_scikit_learn_estimators(kind):
+    bins_count_rows = "bin edges come from the rows, so a repeated row is not a doubled weight"
+    check_estimator(
+        KINDS[kind].load()(n_estimators=12, learning_rate=0.3, n_jobs=1),
+        expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": bins_count_rows},
+    )
+
+
+@pytest.mark.parametrize("name", ["gbdt", "xgboost", "lightgbm"])
+def test_magic_gamma_rays_are_found(name, reference_data):
+    table = np.loadtxt(reference_data / "tables" / "magic04.data", str, delimiter=",", skiprows=1)
+    X, y = table[:, :-1].astype(float), table[:, -1] == "g"
+    model = suite.book(name, n_jobs=1).fit(X[::2], y[::2])
+    assert roc_auc(y[1::2], model.decision_function(X[1::2])) > 0.92
