@@ -14,6 +14,7 @@ GENERATORS = {
     "unequal": ("toys", "UnequalCovariances"),
     "rings": ("toys", "Rings"),
     "checkerboard": ("toys", "Checkerboard"),
+    "hww": ("hww.generator", "HiggsToWW"),
 }
 
 
