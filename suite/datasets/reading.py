@@ -1,0 +1,61 @@
+"""`suite.read`: formulas on any file, as a DataFrame."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from suite.datasets.declaration import TextOptions
+from suite.datasets.formats import chain, open_tables
+from suite.datasets.formulas import Formula
+from suite.errors import DataError, list_problems
+
+
+def read(
+    source: Any, formulas: str | Sequence[str] | None = None, cut: str | None = None, **text: Any
+) -> pd.DataFrame:
+    """One row for each event that passes `cut`, and one column for each formula.
+
+    Args:
+        source: `FILE[:TREE]`, which may hold wildcards; a table in memory; or a list of those.
+        formulas: Each is `formula` or `name := formula`. By default, every column that holds one
+            number or text for each event. A formula is NaN where it has no value.
+        cut: An event for which it has no value fails it.
+        text: `separator`, `decimal`, `header` or `skip_lines`, for a text file that needs them.
+    """
+    tables = open_tables(source, text=TextOptions.parse(text))
+    if not tables:
+        raise DataError("There is nothing to read. Name at least one file.")
+    known = {name: kind for table in tables for name, kind in table.kinds.items()}
+    if formulas is None:
+        formulas = [name for name, kind in known.items() if kind not in ("list", "other")]
+    texts = [formulas] if isinstance(formulas, str) else dict.fromkeys(formulas)
+    wanted = [Formula.parse(each, known) for each in texts]
+    selection = Formula.parse(cut, known) if cut and cut.strip() else None
+    needed = dict.fromkeys(name for each in (*wanted, selection) if each for name in each.columns)
+    problems = [problem for table in tables for problem in table.missing(needed)]
+    values: dict[str, list[Any]] = {}
+    for formula in wanted:
+        if formula.name in values:
+            problems.append(f"two formulas are called {formula.name!r}. Rename one.")
+        values[formula.name] = []
+    if problems:
+        raise DataError(list_problems("Cannot read the data", problems))
+
+    n_rows = 0
+    for _, chunk in chain(tables, needed):
+        if selection:
+            chunk = chunk.take(np.flatnonzero(selection.passes(chunk)))
+        n_rows += len(chunk)
+        for formula in wanted:
+            values[formula.name].append(_plain(formula.evaluate(chunk), formula))
+    columns = {name: np.concatenate(values.pop(name)) for name in list(values)}
+    return pd.DataFrame(columns, index=pd.RangeIndex(n_rows), copy=False)
+
+
+def _plain(values: Any, formula: Formula) -> np.ndarray:
+    """Text as objects, and a condition as ROOT's 0 or 1, which it is anyway beside a NaN."""
+    if not isinstance(values, np.ndarray):
+        return np.asarray(values, dtype=object)
+    return values.astype(np.float64) if values.dtype.kind == "b" and not formula.column else values
