@@ -2,12 +2,12 @@
 
 Every search lowers one objective. For a box with efficiencies s and b, and n cuts,
 
-    cost = ln[(b + (1 + κ n) e) / s] + μ (√(1 − s) − t)².
+    cost = √[(b + (1 + κ n) e) / s] + μ (√(1 − s) − t)².
 
-At any s the cost is least for the least background. The second term is a spring that holds the box
-near its place t along the ROC curve, yet lets one cut loosen so that another can tighten. e is the
-share of one background event: a cut must remove κ more events than chance would, and an empty
-corner of the sample is not taken for a pure one.
+At any s the cost is least for the least background; the root makes equal steps of it about equally
+significant. The second term is a spring that holds the box near its place t along the ROC curve,
+yet lets one cut loosen so that another can tighten. e is the share of one background event, so a
+cut that removes next to nothing is not made, and an empty corner is not taken for a pure one.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,15 +20,13 @@ from suite.methods.cut_efficiencies import BACKGROUND, SIGNAL, Efficiencies
 
 Optimiser = Literal["monte-carlo", "simplex", "genetic"]
 
-_EVENTS_A_CUT = 1.5  # κ
-_STIFFNESS, _EARLY_STIFFNESS = 25.0, 8.0  # μ
+_EVENTS_A_CUT = 0.7  # κ
+_SOFT, _FIRM, _STIFF = 2.0, 6.0, 40.0  # μ
 _LOOSEST_PLACE, _TIGHTEST_PLACE = -0.03, 0.95  # t
 _COARSE_BOXES, _FINE_BOXES = 7, 25
 _MOST_SWEEPS, _LEAST_GAIN = 8, 1e-3
 _STEPS_BETWEEN_BOXES = 24
 _POPULATION = 40
-_POWER = 1
-_FINAL_STIFFNESS = 200.0
 
 
 def box_cost(
@@ -36,12 +34,12 @@ def box_cost(
     n_cuts: np.ndarray,
     place: np.ndarray | float,
     event_share: float,
-    stiffness: float = _STIFFNESS,
+    stiffness: float = _FIRM,
 ) -> np.ndarray:
     """The objective. Signed weights can take an efficiency out of [0, 1], so both are clipped."""
     signal = np.minimum(np.maximum(tally[SIGNAL], 1e-30), 1)
     background = np.maximum(tally[BACKGROUND], 0) + (1 + _EVENTS_A_CUT * n_cuts) * event_share
-    return np.log(background / signal) + stiffness * np.square(np.sqrt(1 - signal) - place)
+    return np.sqrt(background / signal) + stiffness * np.square(np.sqrt(1 - signal) - place)
 
 
 def _places(n_boxes: int) -> np.ndarray:
@@ -49,11 +47,8 @@ def _places(n_boxes: int) -> np.ndarray:
 
 
 def _importance(places: np.ndarray) -> np.ndarray:
-    """Where nested boxes compete, each counts by its stretch of the curve and its signal.
-
-    Otherwise the tightest, whose few events give the largest logarithms, would rule the rest.
-    """
-    importance = (places + 0.15) * (1.02 - places**2) ** _POWER
+    """Where nested boxes compete, each counts by its stretch of the s axis, times √s."""
+    importance = (places + 0.15) * np.sqrt(1.02 - places**2)
     return importance / importance.sum()
 
 
@@ -98,10 +93,10 @@ def _settle(
     efficiencies: Efficiencies,
     chain: np.ndarray,
     faces: Sequence[int],
-    stiffness: float = _STIFFNESS,
+    stiffness: float = _FIRM,
     most_sweeps: int = _MOST_SWEEPS,
 ) -> float:
-    """Sweep until that no longer pays. Gives the mean cost of a box."""
+    """Sweep until that no longer pays. Gives the weighted mean cost."""
     places, last = _places(len(chain))[:, None], np.inf
     importance = _importance(places)
 
@@ -110,7 +105,7 @@ def _settle(
 
     for _ in range(most_sweeps):
         previous, last = last, sweep(efficiencies, chain, faces, cost)
-        if previous - last < _LEAST_GAIN:
+        if previous - last < _LEAST_GAIN * last:
             break
     return last
 
@@ -134,17 +129,18 @@ def scan(efficiencies: Efficiencies, n_starts: int, rng: np.random.Generator) ->
         others = [face for face in ranked if face != first]
         order = [first, *(rng.permutation(others).tolist() if start else others)]
         chain = open_chain.copy()
-        _settle(efficiencies, chain, order, _EARLY_STIFFNESS, most_sweeps=3)
-        results.append((_settle(efficiencies, chain, order, most_sweeps=2), start, chain))
+        _settle(efficiencies, chain, order, _SOFT, most_sweeps=2)
+        _settle(efficiencies, chain, order, _FIRM, most_sweeps=2)
+        results.append((_settle(efficiencies, chain, order, _STIFF, most_sweeps=1), start, chain))
     return min(results)[2]
 
 
 def polished(efficiencies: Efficiencies, coarse: np.ndarray) -> np.ndarray:
-    """A finer chain, swept to a minimum."""
+    """A finer chain, swept to a minimum, and then spread evenly along the curve."""
     between = np.linspace(0, len(coarse) - 1, _FINE_BOXES)
     columns = [np.interp(between, np.arange(len(coarse)), positions) for positions in coarse.T]
     chain = np.column_stack(columns).round().astype(np.intp)
-    for stiffness in (_STIFFNESS, _FINAL_STIFFNESS):
+    for stiffness in (_FIRM, _STIFF):
         _settle(efficiencies, chain, range(chain.shape[1]), stiffness)
     return chain
 
@@ -152,7 +148,7 @@ def polished(efficiencies: Efficiencies, coarse: np.ndarray) -> np.ndarray:
 def optimised(
     efficiencies: Efficiencies, optimiser: Optimiser, n_samples: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """A coarse chain, box by box: the middle one first, then each between those that it must fit."""
+    """A coarse chain, box by box: the middle one first, then each between its neighbours."""
     places = _places(_COARSE_BOXES)
     chain = np.zeros((_COARSE_BOXES, len(efficiencies.last_positions)), np.intp)
 

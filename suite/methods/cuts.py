@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from suite.asimov import asimov
 from suite.errors import DataError
 from suite.methods.base import Method
 from suite.methods.boxes import NestedBoxes
@@ -16,13 +15,14 @@ from suite.methods.cut_efficiencies import (
     FactorisedEfficiencies,
 )
 from suite.methods.cut_grid import MOST_CUTS, CutGrid, make_grid
-from suite.methods.cut_search import filled, optimised, polished, scan, sweep
+from suite.methods.cut_search import filled, optimised, polished, scan
+from suite.methods.cut_significance import Experiment, most_significant_box, nested_around
 from suite.methods.options import option
 
 Force = Literal["none", "min", "max", "smart"]
+Etcetera = Literal["..."]  # last in a list: the entry before it holds for all further variables
 
 _COARSE_EVENTS_A_CLASS = 8000
-_SIGNIFICANCE_STARTS, _MOST_SIGNIFICANCE_SWEEPS = 6, 20
 
 
 class Cuts(Method):
@@ -43,13 +43,17 @@ class Cuts(Method):
     efficiencies: Literal["events", "pdf"] = option(
         "events", "Count the events in a box, or multiply one-dimensional PDFs' integrals."
     )
-    force: Force | Sequence[Force] = option(
+    force: Force | Sequence[Force | Etcetera] = option(
         "none",
         'For all variables or each: "min" has no lower cut, "max" no upper cut, and "smart" only '
         "the cut on the side of the background's mean.",
     )
-    cut_min: Sequence[float | None] = option((), "For each variable, the lowest cut allowed.")
-    cut_max: Sequence[float | None] = option((), "For each variable, the highest cut allowed.")
+    cut_min: Sequence[float | Etcetera | None] = option(
+        (), "For each variable, the lowest cut allowed."
+    )
+    cut_max: Sequence[float | Etcetera | None] = option(
+        (), "For each variable, the highest cut allowed."
+    )
     n_cuts: int = option(160, "Candidate cuts on each variable.", ge=3, le=MOST_CUTS - 1)
     n_starts: int = option(6, "Descents that the scan tries.", ge=1)
     n_samples: int = option(20_000, "Boxes that the three other searches try.", ge=1)
@@ -65,6 +69,7 @@ class Cuts(Method):
 
     accepts_missing: ClassVar[bool] = True
     warm_up_options: ClassVar[Mapping[str, Any]] = {"n_starts": 1, "n_samples": 1}
+    late_imports: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
 
     @property
     def accepts_negative_weights(self) -> bool:
@@ -76,7 +81,13 @@ class Cuts(Method):
         return self.threshold() if hasattr(self, "boxes_") else 0.5
 
     def conflicts(self) -> list[tuple[str, str]]:
-        problems = []
+        problems = [
+            (name, '"..." belongs at the end, after the entry that it repeats.')
+            for name in ("force", "cut_min", "cut_max")
+            if "..." in [*getattr(self, name)[:1], *getattr(self, name)[:-1]]
+        ]
+        if problems:
+            return problems
         if (self.signal_yield is None) != (self.background_yield is None):
             absent = "signal_yield" if self.signal_yield is None else "background_yield"
             problems.append((absent, "a significance needs both yields; add this one."))
@@ -115,13 +126,6 @@ class Cuts(Method):
         return self.boxes_.apply(X, self.n_jobs)
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
-        for name in ("force", "cut_min", "cut_max"):
-            entries = getattr(self, name)
-            if not isinstance(entries, str) and len(entries) > X.shape[1]:
-                raise DataError(
-                    f"`{name}` has {len(entries)} entries, but there are {X.shape[1]} variables. "
-                    "Give at most one for each."
-                )
         self.notes_: list[str] = []
         ranges = self._ranges(X.shape[1])
         if self.search == "fixed":
@@ -135,23 +139,31 @@ class Cuts(Method):
             chain, working = self._search(grid, y, weight)
         self._keep(grid, filled(chain), working, X, y, weight)
 
-    def _ranges(self, n_variables: int) -> tuple[np.ndarray, np.ndarray]:
-        def padded(limits: Sequence[float | None], no_limit: float) -> np.ndarray:
-            given = [no_limit if limit is None else limit for limit in limits]
-            return np.array(given + [no_limit] * (n_variables - len(given)), np.float64)
+    def _for_each_variable(self, name: str, n_variables: int, default: Any) -> list[Any]:
+        given = getattr(self, name)
+        entries = [given, "..."] if isinstance(given, str) else list(given)
+        entries = [default if entry is None else entry for entry in entries]
+        if entries[-1:] == ["..."]:
+            return (entries[:-1] + entries[-2:-1] * n_variables)[:n_variables]
+        if len(entries) > n_variables:
+            raise DataError(
+                f"`{name}` has {len(entries)} entries, but there are {n_variables} variables. "
+                "Give at most one for each."
+            )
+        return entries + [default] * (n_variables - len(entries))
 
-        return padded(self.cut_min, -np.inf), padded(self.cut_max, np.inf)
+    def _ranges(self, n_variables: int) -> tuple[np.ndarray, np.ndarray]:
+        low = self._for_each_variable("cut_min", n_variables, -np.inf)
+        high = self._for_each_variable("cut_max", n_variables, np.inf)
+        return np.array(low, np.float64), np.array(high, np.float64)
 
     def _sides(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> list[tuple[bool, ...]]:
         """For each variable, whether each of its cuts is a lower one."""
-        forces = [self.force] * X.shape[1] if isinstance(self.force, str) else list(self.force)
-        sides: list[tuple[bool, ...]] = [(True, False)] * X.shape[1]
-        for variable, force in enumerate(forces):
-            if force == "smart":
-                sides[variable] = (_signal_lies_higher(X[:, variable], y, weight),)
-            elif force != "none":
-                sides[variable] = (force == "max",)
-        return sides
+        sides = {"none": (True, False), "min": (False,), "max": (True,)}
+        return [
+            (_signal_lies_higher(X[:, variable], y, weight),) if force == "smart" else sides[force]
+            for variable, force in enumerate(self._for_each_variable("force", X.shape[1], "none"))
+        ]
 
     def _search(
         self, grid: CutGrid, y: np.ndarray, weight: np.ndarray
@@ -171,47 +183,22 @@ class Cuts(Method):
             chain = optimised(rough, self.search, self.n_samples, rng)
         if self.polish:
             chain = polished(exact, chain)
-        if self.signal_yield is None:
+        if self.signal_yield is None or self.background_yield is None:
             return chain, None
-        box = self._most_significant(exact, chain)
-        is_looser = exact.of(chain)[0] > exact.of(box[None])[0]
-        n_looser = np.count_nonzero(is_looser)
-        looser, tighter = np.minimum(chain[:n_looser], box), np.maximum(chain[n_looser:], box)
-        return np.vstack([looser, box, tighter]), box
-
-    def _most_significant(self, efficiencies: Efficiencies, chain: np.ndarray) -> np.ndarray:
-        """Climb in significance, one face at a time, from the best few boxes of the chain."""
-
-        def cost(tally: np.ndarray, _n_cuts: object = None) -> np.ndarray:
-            signal, background, variance = tally
-            is_known = (background > 1e-12) & (
-                background**2 >= self.min_effective_background * variance * (1 - 1e-9)
-            )
-            total = self.background_yield or 0.0
-            background = total * np.where(is_known, background, 1)
-            variance = (self.background_uncertainty * background) ** 2 + total**2 * variance
-            signal = (self.signal_yield or 0.0) * np.maximum(signal, 0)
-            return np.where(
-                is_known, -asimov(signal, background, np.sqrt(np.abs(variance))), np.inf
-            )
-
-        starts = np.unique(np.vstack([np.zeros_like(chain[0]), chain]), axis=0)
-        costs = cost(efficiencies.of(starts))
-        if np.isinf(costs).all():
+        experiment = Experiment(
+            self.signal_yield,
+            self.background_yield,
+            self.background_uncertainty,
+            self.min_effective_background,
+        )
+        box = most_significant_box(exact, chain, experiment)
+        if box is None:
+            box = np.zeros_like(chain[0])
             self.notes_.append(
                 f"No box holds {self.min_effective_background:g} effective background events, so "
                 "the working box has no cuts. Add events, or lower min_effective_background."
             )
-        best, least = starts[0], np.inf
-        for start in np.argsort(costs, kind="stable")[:_SIGNIFICANCE_STARTS]:
-            box, last = starts[[start]], costs[start]
-            for _ in range(_MOST_SIGNIFICANCE_SWEEPS if np.isfinite(last) else 0):
-                previous, last = last, sweep(efficiencies, box, range(box.shape[1]), cost)
-                if last > previous - 1e-9 * abs(previous):
-                    break
-            if last < least:
-                best, least = box[0], last
-        return best
+        return nested_around(box, exact, chain), box
 
     def _keep(
         self,

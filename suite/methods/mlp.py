@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -22,11 +23,14 @@ from suite.methods.network_training import Progress, train_by_bfgs, train_stocha
 from suite.methods.options import option
 from suite.sample import Task
 
-_LAYER = re.compile(r"\s*(?:(?P<count>\d{1,9})|[Nn]\s*(?P<change>[+-]\s*\d{1,9})?)\s*")
+_LAYER = re.compile(r"(?P<count>\d{1,9})|[Nn](?P<change>[+-]\d{1,9})?")
 _MOST_PARAMETERS = 50_000_000
 _LARGE_BATCH = 256
 _LEAST_HELD_OUT = 20
-_PATIENCE_STEPS, _LEAST_PATIENCE, _BFGS_PATIENCE = 2500, 4, 40
+_PATIENCE_STEPS, _LEAST_PATIENCE, _BFGS_PATIENCE = 2500, 4, 80
+_FINAL_SLOWING = 0.3
+# A squared error is the smaller loss for the same misfit, and so needs the smaller penalty.
+_USUAL_L2 = {BINARY_ENTROPY: 0.8, SOFTMAX_ENTROPY: 0.8, SQUARED_ERROR: 0.03}
 
 
 class MLP(Method):
@@ -63,7 +67,9 @@ class MLP(Method):
     learning_rate: float | None = option(
         None, "The stochastic step size; by default smaller for wider layers.", gt=0, le=100
     )
-    l2: float = option(0.1, "The penalty on squared weights, in events.", ge=0, le=1e12)
+    l2: float | None = option(
+        None, "The penalty on squared weights, in events; by default by the loss.", ge=0, le=1e12
+    )
     validation_fraction: float = option(
         0.15, "The share of events held out to stop the training; 0 runs every epoch.", ge=0, lt=1
     )
@@ -76,6 +82,7 @@ class MLP(Method):
 
     tasks: ClassVar[tuple[Task, ...]] = ("binary", "multiclass", "regression")
     warm_up_options: ClassVar[Mapping[str, Any]] = {"max_epochs": 1}
+    late_imports: ClassVar[tuple[str, ...]] = ("scipy.optimize",)
     stage_name: ClassVar[str | None] = "epochs"
 
     @property
@@ -91,17 +98,15 @@ class MLP(Method):
         return []
 
     def _layer_texts(self) -> list[str]:
-        if isinstance(self.hidden_layers, str | int | np.integer):
-            text = str(self.hidden_layers)
-            return text.split(",") if text.strip() else []
-        return [str(layer) for layer in self.hidden_layers]
+        layers = self.hidden_layers
+        is_one = isinstance(layers, str | int | np.integer)
+        text = ",".join(map(str, [layers] if is_one else layers))  # type: ignore[arg-type]
+        # Spaces go only around signs and commas, so that "10 5" is not read as 105.
+        return re.sub(r"\s*([,+-])\s*", r"\1", text.strip()).split(",") if text.strip() else []
 
     def _layer_sizes(self, n_variables: int, n_outputs: int) -> np.ndarray:
         hidden = [
-            max(
-                1,
-                int(match["count"] or n_variables + int(re.sub(r"\s", "", match["change"] or "0"))),
-            )
+            max(1, int(match["count"] or n_variables + int(match["change"] or 0)))
             for match in filter(None, map(_LAYER.fullmatch, self._layer_texts()))
         ]
         sizes = np.array([n_variables, *hidden, n_outputs])
@@ -128,7 +133,8 @@ class MLP(Method):
 
         with serial_blas():
             shuffled = rng.permutation(len(X))
-            compresses = self.compress_tails and len(sizes) > 2
+            # A quantity with a long tail of its own may well follow a variable's.
+            compresses = self.compress_tails and len(sizes) > 2 and np.abs(targets).max() < 6
             self.input_layers_ = input_layers(X, shuffled, neuron if compresses else None)
             progress = self._train(X, targets, weight, self._hold_out(y, shuffled), layout, rng)
             if progress.best_epoch == 0 < progress.epoch or not np.isfinite(progress.best).all():
@@ -139,11 +145,8 @@ class MLP(Method):
         self.notes_ = []
         if len(self.input_layers_.weights) > 1:
             self.notes_.append("A fixed first layer compresses the variables' long tails.")
-        if progress.epoch < self.max_epochs:
-            self.notes_.append(
-                f"Training stopped after {progress.epoch} epochs and kept epoch "
-                f"{progress.best_epoch}."
-            )
+        if progress.best_epoch < self.max_epochs:
+            self.notes_.append(f"Training stopped early, at epoch {progress.best_epoch}.")
 
     def _targets(self, y: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, int]:
         """What the output neurons should give, and the code of the loss."""
@@ -166,7 +169,8 @@ class MLP(Method):
         for label in range(group.max() + 1):
             members = np.flatnonzero(group == label)
             held[members[: int(self.validation_fraction * len(members))]] = True
-        if np.count_nonzero(held) < _LEAST_HELD_OUT:
+        lacks_a_class = not self.regresses and np.count_nonzero(np.bincount(group[held])) < 2
+        if lacks_a_class or np.count_nonzero(held) < _LEAST_HELD_OUT:
             held[:] = False
         return shuffled[~held], shuffled[held]
 
@@ -179,26 +183,37 @@ class MLP(Method):
         layout: Layout,
         rng: np.random.Generator,
     ) -> Progress:
+        """Find the best epoch; then go on from it briefly and slowly, with the held-out events."""
         trained, held = rows
         events = (self.input_layers_, X, targets, weight)
-        held_out = make_batches(*events, held, _LARGE_BATCH) if len(held) else None
         start, is_weight = _starting_parameters(layout.sizes, self.activation, rng)
-        penalty = is_weight * np.float32(self.l2 / len(trained))
-        if self.solver == "bfgs":
-            progress = Progress(start, layout, held_out, self.patience or _BFGS_PATIENCE)
-            batches = make_batches(*events, trained, _LARGE_BATCH)
-            train_by_bfgs(progress, layout, batches, penalty, self.max_epochs)
-            return progress
-        size = self.batch_size or min(_LARGE_BATCH, 8 * (1 + len(trained) // 320))
-        batches = make_batches(*events, trained, min(size, len(trained)))
-        patience = max(_LEAST_PATIENCE, _PATIENCE_STEPS // len(batches.weights))
-        progress = Progress(start, layout, held_out, self.patience or patience)
-        adaptive = self.solver == "adam"
-        usual_rate = (0.03 if adaptive else 0.3) * min(1, 12 / layout.sizes.max())
-        rate = self.learning_rate or usual_rate
-        train_stochastically(
-            progress, layout, batches, penalty, self.max_epochs, rate, adaptive, rng
-        )
+        size, patience = _LARGE_BATCH, _BFGS_PATIENCE
+        if self.solver != "bfgs":
+            size = self.batch_size or min(_LARGE_BATCH, 8 * (1 + len(trained) // 320))
+            size = min(size, len(trained))
+            patience = max(_LEAST_PATIENCE, _PATIENCE_STEPS * size // len(trained))
+        patience = self.patience or patience
+        l2 = _USUAL_L2[layout.loss] if self.l2 is None else self.l2
+        held_out = make_batches(*events, held, _LARGE_BATCH) if len(held) else None
+        progress = Progress(start, layout, held_out, patience)
+
+        def run(rows: np.ndarray, n_epochs: int, slowing: float) -> None:
+            penalty = is_weight * np.float32(l2 / len(rows))
+            problem = (progress, layout, make_batches(*events, rows, size), penalty, n_epochs)
+            if self.solver == "bfgs":
+                return train_by_bfgs(*problem)
+            adaptive = self.solver == "adam"
+            usual_rate = (0.03 if adaptive else 0.3) * min(1, 12 / layout.sizes.max())
+            rate = self.learning_rate or usual_rate
+            rates = (rate * slowing, rate * slowing * slowing)
+            return train_stochastically(*problem, rates, adaptive, rng)
+
+        run(trained, self.max_epochs, 1.0)
+        best = progress.best_epoch
+        n_more = min(1 + best // 2, patience, self.max_epochs - best)
+        if len(held) and best > 0 and n_more > 0:
+            progress.resume_without_held_out()
+            run(np.concatenate(rows), n_more, _FINAL_SLOWING)
         return progress
 
     def _network(self, parameters: np.ndarray) -> Network:
@@ -229,7 +244,7 @@ def _starting_parameters(
     """Random parameters that start each neuron on its slope; and which of them are not biases."""
     gain = {"sigmoid": 2.0, "relu": 1.4}.get(activation, 1.0)
     widths, is_weight = [], []
-    for layer, (n_in, n_out) in enumerate(zip(sizes[:-1], sizes[1:], strict=True)):
+    for layer, (n_in, n_out) in enumerate(pairwise(sizes)):
         is_output = layer == len(sizes) - 2
         row = np.append(np.full(n_in, gain / np.sqrt(n_in)), 0.3)
         widths.append(np.tile(row * (0.1 if is_output else 1), n_out))

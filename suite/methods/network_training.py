@@ -7,6 +7,7 @@ from suite.methods.network import workspace
 
 _MOST_SNAPSHOTS = 32
 _LEAST_RELATIVE_GAIN = 3e-4
+_OVERTRAINED_EPOCHS, _OVERTRAINED_RATIO = 4, 1.1
 _BFGS_MEMORY = 30
 
 
@@ -23,7 +24,8 @@ class Progress:
             self._work = workspace(layout.sizes, held_out.weights.shape[1], np.float32)
         self.epoch = self.best_epoch = self._last_gain_epoch = 0
         self.best = start.copy()
-        self._best_loss = self._last_gain_loss = np.inf
+        self._best_loss = self._last_gain_loss = self._last_loss = np.inf
+        self._n_rises = 0
         self._snapshots: dict[int, np.ndarray] = {}
         self._stride = 1
 
@@ -43,7 +45,16 @@ class Progress:
             self.best_epoch, self.best, self._best_loss = self.epoch, parameters, loss
         if loss < self._last_gain_loss * (1 - _LEAST_RELATIVE_GAIN):
             self._last_gain_epoch, self._last_gain_loss = self.epoch, loss
+        self._n_rises = self._n_rises + 1 if loss > self._last_loss else 0
+        self._last_loss = loss
+        # Patience is for plateaus. A loss that climbs steadily and far will not come back.
+        if self._n_rises >= _OVERTRAINED_EPOCHS and loss > _OVERTRAINED_RATIO * self._best_loss:
+            return True
         return self.epoch - self._last_gain_epoch >= self._patience
+
+    def resume_without_held_out(self) -> None:
+        """Go back to the best epoch, for a training that goes on from there with all events."""
+        self._snapshots, self.epoch, self._held_out = self.stages(), self.best_epoch, None
 
     def stages(self) -> dict[int, np.ndarray]:
         """The parameters by epoch, up to the best."""
@@ -57,20 +68,20 @@ def train_stochastically(
     batches: Batches,
     penalty: np.ndarray,
     max_epochs: int,
-    rate: float,
+    first_and_last_rate: tuple[float, float],
     adaptive: bool,
     rng: np.random.Generator,
 ) -> None:
     """Steps on small batches in random order.
 
     An epoch's result is the mean of the parameters over its steps. That cancels their jitter
-    (Polyak averaging), so the learning rate need not decay.
+    (Polyak averaging), so held-out events can judge it while the learning rate is still high.
     """
     n_batches, size = batches.weights.shape
     work = workspace(layout.sizes, size, np.float32)
     parameters = progress.best.copy()
     state = np.zeros((4, len(parameters)), np.float32)
-    for epoch in range(max_epochs):
+    for epoch, rate in enumerate(np.linspace(*first_and_last_rate, max_epochs)):
         rates = step_sizes(rate, epoch * n_batches, n_batches, adaptive)
         order = rng.permutation(n_batches)
         state[3] = 0
