@@ -35,7 +35,7 @@ def purpose_of(name: str) -> Purpose | None:
     joined = "".join(parts)
     if name == "true_log_ratio":
         return "truth"
-    if any(map(_WEIGHT_WORD.fullmatch, [*parts, joined])):
+    if name == "w" or any(map(_WEIGHT_WORD.fullmatch, [*parts, joined])):
         return "weight"
     if _EVENT_NUMBER.fullmatch(joined) or _ID.fullmatch(joined):
         return "id"

@@ -84,7 +84,7 @@ def locate(source: Any, folder: Path = Path()) -> list[Location]:
             except DataError as error:
                 problems.append(str(error))
         if problems:
-            raise DataError(" ".join(problems))
+            raise DataError(" ".join(dict.fromkeys(problems)))
         distinct = {
             (each.path.resolve(), each.tree) if isinstance(each, FileLocation) else each: each
             for each in found

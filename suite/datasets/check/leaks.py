@@ -21,32 +21,9 @@ _REMEDY = (
 
 
 def check_leaks(sample: Sample, excerpt: Excerpt, from_files: bool) -> Iterator[Finding]:
-    if len(excerpt.rows) < 2 * _FEWEST_IN_A_CLASS:
-        return
+    for names, state in find_leaks(sample, excerpt):
+        yield Finding("warning", f"{some_of(names)}: {state}.", _REMEDY)
     weight = sample.weight[excerpt.rows]
-    if len(np.unique(weight)) > _MOST_VALUES_IN_A_PAIR and (
-        copies := _copies(sample, excerpt, weight)
-    ):
-        yield Finding("warning", f"The event weight can be read off {some_of(copies)}.", _REMEDY)
-    if sample.task == "regression":
-        if copies := _copies(sample, excerpt, sample.target[excerpt.rows]):
-            yield Finding("warning", f"The target can be read off {some_of(copies)}.", _REMEDY)
-        return
-    binned = {
-        name: to_bins(values, name in sample.categories)
-        for name, values in zip(sample.names, excerpt.columns, strict=True)
-    }
-    power = {name: separation(bins, excerpt.group) for name, bins in binned.items()}
-    alone = [name for name, auc in power.items() if auc >= ALMOST_PERFECT]
-    if alone:
-        listed = some_of([f"{name} (AUC {power[name]:.3f})" for name in alone])
-        yield Finding(
-            "warning",
-            f"A single variable separates the classes almost perfectly: {listed}.",
-            _REMEDY,
-        )
-    elif pair := _telling_pair(binned, excerpt.group):
-        yield Finding("warning", f"{' and '.join(pair)} together give the class away.", _REMEDY)
     varies = all(np.ptp(weight[excerpt.group == group]) > 0 for group in np.unique(excerpt.group))
     if from_files and varies and separation(to_bins(weight), excerpt.group) >= ALMOST_PERFECT:
         yield Finding(
@@ -54,6 +31,32 @@ def check_leaks(sample: Sample, excerpt: Excerpt, from_files: bool) -> Iterator[
             "The weights alone tell the classes apart. That does no harm while they only weigh.",
             "Never use a weight, or anything computed from one, as a variable.",
         )
+
+
+def find_leaks(sample: Sample, excerpt: Excerpt) -> Iterator[tuple[list[str], str]]:
+    """Variables that are too good to be true, with what they do."""
+    if copies := _copies(sample, excerpt, sample.weight[excerpt.rows]):
+        yield copies, "the event weight in another form"
+    if sample.task == "regression":
+        if copies := _copies(sample, excerpt, sample.target[excerpt.rows]):
+            yield copies, "the target in another form"
+        return
+    binned = {
+        name: to_bins(values, name in sample.categories)
+        for name, values in zip(sample.names, excerpt.columns, strict=True)
+    }
+    alone = [
+        name for name, bins in binned.items() if separation(bins, excerpt.group) >= ALMOST_PERFECT
+    ]
+    if alone:
+        each = "each " * (len(alone) > 1)
+        yield (
+            alone,
+            f"{each}separates the classes almost perfectly alone (AUC above {ALMOST_PERFECT})",
+        )
+    others = {name: bins for name, bins in binned.items() if name not in alone}
+    if pair := _telling_pair(others, excerpt.group):
+        yield list(pair), "together they give the class away"
 
 
 def to_bins(values: np.ndarray, is_category: bool = False) -> np.ndarray:

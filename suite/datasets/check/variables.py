@@ -12,7 +12,7 @@ _VALUES_AT_A_TIME = 2_000_000
 # The share of a variable's variance left unexplained; it allows for numbers saved with 4 digits.
 _DEPENDENT_BELOW = 1e-7
 _MOST_DEPENDENCES_NAMED = 6
-_ROWS_FOR_A_CATEGORY = 20
+_ROWS_FOR_A_CATEGORY = 30
 _USUAL_SENTINELS = {
     sign * (10.0**power - less) for power in range(2, 10) for less in (0, 1) for sign in (1, -1)
 }
@@ -35,12 +35,17 @@ def check_variables(sample: Sample, excerpt: Excerpt) -> Iterator[Finding]:
         )
     yield from _dependences(sample, numeric, columns)
     for name, texts in sample.categories.items():
-        if len(texts) > max(len(sample) / _ROWS_FOR_A_CATEGORY, 30):
+        if has_too_many_categories(sample, name):
             yield Finding(
                 "warning",
                 f"{name} has {len(texts):,} categories in {len(sample):,} rows, too many to learn from.",
                 "Leave it out, or merge its categories.",
             )
+
+
+def has_too_many_categories(sample: Sample, name: str) -> bool:
+    most = max(len(sample) / _ROWS_FOR_A_CATEGORY, min(len(sample) / 4, 30))
+    return len(sample.categories.get(name, ())) > most
 
 
 def find_sentinels(values: np.ndarray) -> list[float]:

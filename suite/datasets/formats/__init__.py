@@ -8,7 +8,7 @@ from typing import Any
 from suite.datasets.columns import Chunk
 from suite.datasets.declaration import TextOptions
 from suite.datasets.formats.base import EventTable
-from suite.datasets.locations import Location, MemoryLocation, OpenMLLocation, locate
+from suite.datasets.locations import FileLocation, Location, MemoryLocation, OpenMLLocation, locate
 from suite.errors import DataError
 
 _FOREIGN = {
@@ -35,19 +35,13 @@ def open_table(
         if isinstance(location, OpenMLLocation):
             return OpenMLTable(location)
         return MemoryTable(location.table, location.name)
-    try:
-        with location.path.open("rb") as stream:
-            start = stream.read(6)
-    except OSError as error:
-        raise DataError(f"Cannot read {location.name}: {error.strerror}.") from None
-    if not start:
-        raise DataError(f"{location.name} is empty. Copy or write it again.")
-    if start.startswith(b"root\0") or location.path.suffix == ".root":
+    if is_root(location):
         from suite.datasets.formats.root import open_root
 
         return open_root(location)
     if location.tree:
         raise DataError(f"{location.name} is not a ROOT file. Remove ':{location.tree}'.")
+    start = _first_bytes(location)
     if start.startswith(b"PAR1") or location.path.suffix == ".parquet":
         from suite.datasets.formats.parquet import ParquetTable
 
@@ -59,6 +53,21 @@ def open_table(
     from suite.datasets.formats.text import TextTable
 
     return TextTable(location, text or TextOptions(), as_text, start.startswith(b"\x1f\x8b"))
+
+
+def is_root(location: FileLocation) -> bool:
+    return _first_bytes(location).startswith(b"root\0") or location.path.suffix == ".root"
+
+
+def _first_bytes(location: FileLocation) -> bytes:
+    try:
+        with location.path.open("rb") as stream:
+            start = stream.read(6)
+    except OSError as error:
+        raise DataError(f"Cannot read {location.name}: {error.strerror}.") from None
+    if not start:
+        raise DataError(f"{location.name} is empty. Copy or write it again.")
+    return start
 
 
 def chain(
