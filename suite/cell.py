@@ -1,6 +1,6 @@
 """One resolved job. It is plain data, so it can be stored, or sent to another process."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from suite.fingerprint import digest
@@ -21,6 +21,9 @@ class Cell:
             compared event by event.
         code: A digest of the code and libraries that run it.
         data: The key of its data set in the store.
+        batch_sizes: The numbers of events for which to time a single call of the scorer.
+        sweep: `dataset` without its point of the data set's grid.
+        point: That point, such as {"dimensions": 16}.
         key: A digest of everything that decides its result; empty until the data is loaded.
     """
 
@@ -37,6 +40,9 @@ class Cell:
     memory_limit_mb: float | None
     code: str
     data: str = ""
+    batch_sizes: list[int] = field(default_factory=list)
+    sweep: str = ""
+    point: dict[str, Any] = field(default_factory=dict)
     key: str = ""
 
     @property
@@ -51,4 +57,4 @@ class Cell:
     def keyed(self, events_digest: str) -> Self:
         """Names and limits are no part of the key: they do not change what a cell finds."""
         job = [self.kind, self.options, asdict(self.split), self.device, self.threads, self.code]
-        return replace(self, key=digest([events_digest, *job]))
+        return replace(self, key=digest([events_digest, self.batch_sizes, *job]))

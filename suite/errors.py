@@ -26,11 +26,11 @@ class UnavailableError(SuiteError):
     """A method cannot run on this machine or this data; its cell is skipped with the reason."""
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
+def suggest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence that gives the nearest right spellings of `name`, or else the choices."""
     choices = list(dict.fromkeys(known))
     by_lower_case = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(name.lower(), by_lower_case, n=3, cutoff=0.6)
+    near = difflib.get_close_matches(name.lower(), by_lower_case, n=3, cutoff=cutoff)
     if near:
         return f"Did you mean {' or '.join(repr(by_lower_case[match]) for match in near)}?"
     if not choices:

@@ -147,9 +147,12 @@ class Store:
         """The last thing written in a cell's folder: it lists all the rest."""
         _write_json(folder / "result.json", asdict(result) | {"files": _file_sizes(folder)})
 
+    def dataset_folder(self, key: str) -> Path:
+        return self.folder / "samples" / key
+
     def content_digest(self, key: str) -> str | None:
         """A digest of all that training sees of a stored data set; `None` if it is not whole."""
-        folder = self.folder / "samples" / key
+        folder = self.dataset_folder(key)
         try:
             content = _read_json(folder / "dataset.json")
             _check_sizes(folder, content["files"])
@@ -158,7 +161,7 @@ class Store:
         return content["content"]
 
     def write_dataset(self, key: str, dataset: Dataset) -> None:
-        with replacing(self.folder / "samples" / key) as folder:
+        with replacing(self.dataset_folder(key)) as folder:
             folder.mkdir()
             content = {
                 "sample": _write_sample(folder, "", dataset.sample),
@@ -174,7 +177,7 @@ class Store:
 
     def dataset(self, key: str) -> Dataset:
         """The stored data set. Its arrays are read-only maps of the files."""
-        folder = self.folder / "samples" / key
+        folder = self.dataset_folder(key)
         with _reading(folder):
             content = _read_json(folder / "dataset.json")
             control = content["control"]

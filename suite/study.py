@@ -54,19 +54,27 @@ class Exclusion(Table):
         return self
 
 
-class Sampling(Table):
+class Axes(Table):
     """The keys that a study sets for all its data sets, and that each may set for itself."""
 
     split: Sizes = Sizes()
     folds: Annotated[int, Field(ge=2, le=100)] | None = None
     sizes: Annotated[list[Count], OneOrMore] = []
+    devices: Annotated[list[Device], OneOrMore, Field(min_length=1)] = ["cpu"]
+    threads: Annotated[list[Count], OneOrMore] = []
+    repeats: Count = 1
+    batch_sizes: Annotated[list[Count], OneOrMore] = []
 
 
-# The keys of a data set's table that are for the study, not for the source of its events.
-STUDY_KEYS_OF_A_DATASET = ("description", *Sampling.model_fields)
+class DatasetUse(Axes):
+    """The keys of a data set's table that are for the study, not for the source of its events."""
+
+    description: str = ""
+    methods: Annotated[list[str], OneOrMore] = []
+    options: dict[str, Any] = {}
 
 
-class Study(Sampling):
+class Study(Axes):
     """A study as written. Its data sets and methods are checked when they are resolved."""
 
     version: int = STUDY_VERSION
@@ -74,10 +82,8 @@ class Study(Sampling):
     description: str = ""
     datasets: dict[str, dict[str, Any]]
     methods: dict[str, dict[str, Any]]
-    devices: Annotated[list[Device], OneOrMore, Field(min_length=1)] = ["cpu"]
-    threads: Annotated[list[Count], OneOrMore] = []
-    repeats: Count = 1
     seed: int = 0
+    scale: Annotated[float, Field(gt=0)] = 1.0
     limits: Limits = Limits()
     exclude: Annotated[list[Exclusion], OneOrMore] = []
 

@@ -8,7 +8,7 @@ from suite.catalogue import dataset_entry, entries
 from suite.datasets.generators import open_generator
 from suite.datasets.writing import Columns, write_table, writer_for
 from suite.errors import StudyError, suggest
-from suite.study import STUDY_KEYS_OF_A_DATASET
+from suite.study import DatasetUse
 
 
 def write_generated(dataset: str, parameters: Mapping[str, Any], path: Path) -> Columns:
@@ -18,7 +18,7 @@ def write_generated(dataset: str, parameters: Mapping[str, Any], path: Path) -> 
     preset, _ = dataset_entry(dataset, {}, Path.cwd())
     if "generator" not in preset:
         raise StudyError(f"{dataset} is read from files. Choose a generated one from `suite list`.")
-    table = {key: value for key, value in preset.items() if key not in STUDY_KEYS_OF_A_DATASET}
+    table = {key: value for key, value in preset.items() if key not in DatasetUse.model_fields}
     columns = open_generator(table | dict(parameters)).columns()
     write_table(path, [columns])
     return columns

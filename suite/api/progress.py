@@ -102,8 +102,8 @@ class Progress:
             f", fit in {measured.fit_s:.3g} s" if measured else f". {result.reason}",
         )
 
-    def reporting(self) -> None:
-        self._show("Writing the report")
+    def waiting(self, for_what: str) -> None:
+        self._show(f"Waiting for {for_what}")
 
     def _label(self, cell: Cell) -> str:
         values = {axis: getattr(cell, axis) for axis, varies in self._several.items() if varies}

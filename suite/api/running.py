@@ -1,14 +1,16 @@
 """Running a study, and rebuilding its report."""
 
+import json
 import os
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from suite.api.progress import Progress
 from suite.errors import StudyError
 from suite.plan import Plan, make_plan
-from suite.plan.resolve import StudyLike
+from suite.plan.finding import StudyLike
 from suite.reports import publish
 from suite.runner.execute import execute
 from suite.store import Run, Store
@@ -24,6 +26,8 @@ def run(
     out: str | os.PathLike[str] | None = None,
     *,
     threads: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    scheduler: str | None = None,
     fresh: bool = False,
     quiet: bool = False,
 ) -> "pd.DataFrame":
@@ -33,6 +37,8 @@ def run(
         study: A catalogue name, a TOML file, or such a file's content as a dict.
         out: The run's folder; by default `runs/NAME`.
         threads: Threads for each cell, in place of the study's.
+        settings: Values in place of the study's, by dotted key, as {"limits.time_s": 60}.
+        scheduler: The address of a Dask scheduler, to run the cells on its workers.
         fresh: Rerun the cells that are already finished, too.
         quiet: Show no progress.
 
@@ -40,7 +46,8 @@ def run(
     """
     if threads is not None and threads < 1:
         raise StudyError(f"threads is {threads}. Give 1 or more.")
-    return _as_table(run_plan(make_plan(study, threads), out, fresh=fresh, quiet=quiet))
+    plan = make_plan(study, threads, settings)
+    return _as_table(run_plan(plan, out, scheduler, fresh, quiet))
 
 
 def report(folder: str | os.PathLike[str]) -> "pd.DataFrame":
@@ -49,12 +56,16 @@ def report(folder: str | os.PathLike[str]) -> "pd.DataFrame":
 
 
 def run_plan(
-    plan: Plan, out: str | os.PathLike[str] | None, *, fresh: bool, quiet: bool = False
+    plan: Plan,
+    out: str | os.PathLike[str] | None,
+    scheduler: str | None,
+    fresh: bool,
+    quiet: bool = False,
 ) -> "Summary":
     store = Store(Path("runs", plan.file.name) if out is None else Path(out))
     with store.locked(), Progress(plan, quiet) as progress:
-        execute(plan, store, _describe(plan), progress, fresh)
-        progress.reporting()
+        execute(plan, store, _describe(plan), progress, scheduler, fresh)
+        progress.waiting("the report")
         return publish(store)
 
 
@@ -69,6 +80,8 @@ def _describe(plan: Plan) -> Run:
     file, threads = plan.file, {cell.threads for cell in plan.cells}
     # A report gets shared, so it holds the study's file name and not the way to it.
     command = f"suite run {shlex.quote(Path(file.argument).name)}" if file.argument else ""
+    for key, value in plan.settings.items() if command else ():
+        command += f" --set {shlex.quote(f'{key}={json.dumps(value, default=str)}')}"
     if command and len(threads) == 1:
         command += f" --threads {threads.pop()}"
     return Run(
@@ -77,7 +90,7 @@ def _describe(plan: Plan) -> Run:
         description=plan.study.description,
         study=file.text,
         command=command,
-        datasets=plan.datasets,
+        datasets={name: dataset.use.description for name, dataset in plan.datasets.items()},
         methods=plan.methods,
     )
 

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from suite.cli.settings import parse_settings
+
 EXIT_CELL_FAILED, EXIT_INTERRUPTED = 1, 130
 
 
@@ -21,6 +23,13 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the study and list its cells; train nothing.")
     ] = False,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a key of the study, as scale=0.1."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the cells on this Dask cluster.")
+    ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Rerun finished cells too.")] = False,
 ) -> None:
     """Run a study and write its report. Finished cells are kept, so a run can be resumed."""
@@ -28,13 +37,13 @@ def run(
     from suite.cli.tables import print_cells, print_summary
     from suite.plan import make_plan
 
-    plan = make_plan(study, threads)
+    plan = make_plan(study, threads, parse_settings(settings))
     if dry_run:
         print_cells(plan)
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a batch system says Ctrl-C
     try:
-        summary = run_plan(plan, out, fresh=fresh)
+        summary = run_plan(plan, out, scheduler, fresh)
     except KeyboardInterrupt:
         print("Interrupted. Finished cells are kept; the same command resumes.", file=sys.stderr)
         raise typer.Exit(EXIT_INTERRUPTED) from None

@@ -1,5 +1,6 @@
 """The version of the code that runs a cell: when it changes, the cell is run again."""
 
+import importlib
 import inspect
 import sys
 from functools import cache
@@ -32,7 +33,7 @@ def code_version(kind: str) -> str:
     if kind in KINDS:
         method_code: object = code_digest(KINDS[kind].module)
     else:
-        method_code = _users_code(sys.modules[kind.partition(":")[0]])
+        method_code = _users_code(importlib.import_module(kind.partition(":")[0]))
     return digest([method_code, code_digest("suite.runner.job"), library_versions(kind)])
 
 

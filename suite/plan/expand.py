@@ -1,32 +1,32 @@
 """Crossing a study's data sets, methods, sizes, devices, threads, repeats and folds."""
 
 import itertools
-import re
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from suite.catalogue import MethodEntry
 from suite.cell import Cell
 from suite.errors import StudyError, list_problems, suggest
 from suite.fingerprint import digest, seed_from
 from suite.plan.code import code_version
+from suite.plan.exclusions import excludes, unknown_names
+from suite.plan.finding import StudyFile, StudyLike, find_study, parse_study
 from suite.plan.resolve import (
     Problems,
     ResolvedDataset,
-    StudyFile,
-    StudyLike,
     allow_imports_from,
-    find_study,
     refuse_too_many,
     resolve_dataset,
     resolve_method,
 )
 from suite.sample import Source
 from suite.split import SplitRule
-from suite.study import Exclusion, Study
+from suite.study import DatasetUse, Study
 from suite.threads import available_cores
 
-Methods = dict[str, dict[str, MethodEntry]]  # by family, then by point of the grid
+Methods = list[tuple[str, str, MethodEntry]]  # family, label, entry
 
 
 @dataclass(frozen=True)
@@ -34,23 +34,28 @@ class Plan:
     """A valid study, expanded. No event has been read yet, so the cells have no keys.
 
     Attributes:
-        datasets, methods: The description of each data set and each family of methods.
+        settings: What was changed from the study's file, by dotted key.
+        datasets: By name.
+        methods: The description of each family of methods.
         sources: By the key that cells hold as `data`.
         notes: What the user should know of how the study was understood.
     """
 
     file: StudyFile
+    settings: Mapping[str, Any]
     study: Study
-    datasets: dict[str, str]
+    datasets: dict[str, ResolvedDataset]
     methods: dict[str, str]
     sources: dict[str, Source]
     cells: list[Cell]
     notes: list[str]
 
 
-def make_plan(study: StudyLike, threads: int | None = None) -> Plan:
-    """Check the whole study, then expand it. `threads` overrides the study's own."""
-    file = find_study(study)
+def make_plan(
+    study: StudyLike, threads: int | None = None, settings: Mapping[str, Any] | None = None
+) -> Plan:
+    """Check the whole study, then expand it. `threads` and `settings` override the study's own."""
+    file, settings = find_study(study), settings or {}
     problems = Problems()
 
     def stop_at_problems() -> None:
@@ -58,123 +63,122 @@ def make_plan(study: StudyLike, threads: int | None = None) -> Plan:
             raise StudyError(list_problems(file.argument or "The study", problems))
 
     with problems.at(""):
-        parsed = Study.parse(file.content)
+        parsed = parse_study(file.content, settings)
     stop_at_problems()
     allow_imports_from(file.folder)
     datasets: dict[str, ResolvedDataset] = {}
-    methods: Methods = {}
     for name in parsed.datasets:
         with problems.at(f"datasets.{name}"):
-            datasets[name] = resolve_dataset(name, parsed, file.folder)
-    for name in parsed.methods:
-        with problems.at(f"methods.{name}"):
-            methods[name] = resolve_method(name, parsed)
+            datasets |= resolve_dataset(name, parsed, file.folder)
+    all_methods = _resolve_methods(parsed, DatasetUse(), problems)
     stop_at_problems()
 
-    thread_counts = [threads] if threads else parsed.threads or [available_cores()]
     with problems.at("the matrix"):
-        refuse_too_many(_count_cells(parsed, datasets, methods) * len(thread_counts))
+        refuse_too_many(sum(_count_cells(d.use, all_methods) for d in datasets.values()))
     stop_at_problems()
+    cells: list[Cell] = []
     sources: dict[str, Source] = {}
-    with problems.at("sizes"):
-        cells = list(_cross(parsed, datasets, methods, thread_counts, sources))
+    for name, dataset in datasets.items():
+        methods = _methods_for(dataset, parsed, all_methods, problems)
+        with problems.at(f"datasets.{dataset.sweep}"):
+            cells += _cross(name, dataset, methods, parsed, threads, sources)
     stop_at_problems()
     for index, exclusion in enumerate(parsed.exclude):
-        problems.add(*(f"exclude[{index}].{text}" for text in _unknown_names(exclusion, cells)))
-    cells = [c for c in cells if not any(_excludes(rule, c) for rule in parsed.exclude)]
+        problems.add(*(f"exclude[{index}].{text}" for text in unknown_names(exclusion, cells)))
+    cells = [cell for cell in cells if not any(excludes(rule, cell) for rule in parsed.exclude)]
     if not cells:
         problems.add("exclude: no cell is left. Remove an exclusion.")
     stop_at_problems()
 
-    firsts = {name: next(iter(points.values())) for name, points in methods.items()}
+    families = {family: entry for family, _, entry in all_methods}
     return Plan(
         file=file,
+        settings=settings,
         study=parsed,
-        datasets={name: dataset.description for name, dataset in datasets.items()},
-        methods={name: entry.description for name, entry in firsts.items()},
+        datasets=datasets,
+        methods={family: entry.description for family, entry in families.items()},
         sources={cell.data: sources[cell.data] for cell in cells},
-        cells=cells,
-        notes=[f"{name}: {note}" for name, entry in firsts.items() for note in entry.notes],
+        # Repeats are outermost, so that a slow spell of the machine hits all methods alike.
+        cells=sorted(cells, key=lambda cell: cell.repeat),
+        notes=[f"{family}: {note}" for family, entry in families.items() for note in entry.notes],
     )
 
 
-def _count_cells(study: Study, datasets: dict[str, ResolvedDataset], methods: Methods) -> int:
-    splits = sum((len(d.sampling.sizes) or 1) * (d.sampling.folds or 1) for d in datasets.values())
-    return splits * study.repeats * len(study.devices) * sum(map(len, methods.values()))
+def _resolve_methods(study: Study, use: DatasetUse, problems: Problems) -> Methods:
+    methods: Methods = []
+    for family in use.methods or study.methods:
+        with problems.at(f"methods.{family}"):
+            points = resolve_method(family, study, use.options)
+            methods += [(family, label, entry) for label, entry in points.items()]
+    return methods
+
+
+def _methods_for(
+    dataset: ResolvedDataset, study: Study, all_methods: Methods, problems: Problems
+) -> Methods:
+    use = dataset.use
+    if not (use.methods or use.options):
+        return all_methods
+    known = [key for *_, entry in all_methods for key in entry.book().get_params()]
+    for key in use.options.keys() - set(known):
+        place = f"datasets.{dataset.sweep}.options.{key}"
+        problems.add(f"{place}: no method here has this option. {suggest(key, known)}")
+    return _resolve_methods(study, use, problems)
+
+
+def _count_cells(use: DatasetUse, methods: Methods) -> int:
+    n_methods = sum(not use.methods or family in use.methods for family, *_ in methods)
+    axes = [len(use.sizes), len(use.threads), len(use.devices), use.folds, use.repeats]
+    return n_methods * math.prod(length or 1 for length in axes)
 
 
 def _cross(
-    study: Study,
-    datasets: dict[str, ResolvedDataset],
+    name: str,
+    dataset: ResolvedDataset,
     methods: Methods,
-    thread_counts: list[int],
+    study: Study,
+    threads: int | None,
     sources: dict[str, Source],
 ) -> Iterator[Cell]:
-    """Repeats are outermost, so that a slow spell of the machine hits all methods alike."""
-    entries = [(family, *point) for family, points in methods.items() for point in points.items()]
-    code = {kind: code_version(kind) for kind in {entry.kind for *_, entry in entries}}
-    for repeat, (name, dataset) in itertools.product(range(study.repeats), datasets.items()):
-        for split in _splits(dataset, seed_from("split", study.seed, repeat)):
-            source = dataset.source.with_events(split.events_needed())
-            data = digest(source.identity())
-            sources[data] = source
+    """The cells of one data set. Their sources are added to `sources`."""
+    use = dataset.use
+    # A data set that compares thread counts keeps its own.
+    thread_counts = [threads] if threads and len(use.threads) < 2 else use.threads
+    code = {kind: code_version(kind) for kind in {entry.kind for *_, entry in methods}}
+    for repeat, split in _splits(use, study.seed):
+        source = dataset.source.with_events(split.events_needed())
+        data = digest(source.identity())
+        sources[data] = source
+        for family, label, entry in methods:
             seed = seed_from("method", study.seed, repeat, split.fold)
-            for family, label, entry in entries:
-                options = {"random_state": seed, **entry.options}
-                own_threads = options.pop("n_jobs", None) or 0
-                counts = [own_threads] if own_threads > 0 else thread_counts
-                for device, threads in dict.fromkeys(itertools.product(study.devices, counts)):
-                    yield Cell(
-                        dataset=name,
-                        method=label,
-                        family=family,
-                        kind=entry.kind,
-                        options=options,
-                        split=split,
-                        device=device,
-                        threads=threads,
-                        repeat=repeat,
-                        time_limit_s=study.limits.time_s,
-                        memory_limit_mb=study.limits.memory_mb,
-                        code=code[entry.kind],
-                        data=data,
-                    )
+            options = {"random_state": seed, **entry.options}
+            n_jobs = options.pop("n_jobs", None) or 0
+            counts = [n_jobs] if n_jobs > 0 else thread_counts or [available_cores()]
+            for device, count in dict.fromkeys(itertools.product(use.devices, counts)):
+                yield Cell(
+                    dataset=name,
+                    method=label,
+                    family=family,
+                    kind=entry.kind,
+                    options=options,
+                    split=split,
+                    device=device,
+                    threads=count,
+                    repeat=repeat,
+                    time_limit_s=study.limits.time_s,
+                    memory_limit_mb=study.limits.memory_mb,
+                    code=code[entry.kind],
+                    data=data,
+                    batch_sizes=use.batch_sizes,
+                    sweep=dataset.sweep,
+                    point=dataset.point,
+                )
 
 
-def _splits(dataset: ResolvedDataset, seed: int) -> Iterator[SplitRule]:
-    sampling = dataset.sampling
-    for size in dict.fromkeys(sampling.sizes) or [None]:
-        for fold in range(sampling.folds) if sampling.folds else [None]:
-            yield SplitRule(
-                seed, **sampling.split.model_dump(), size=size, fold=fold, folds=sampling.folds
-            )
-
-
-def _matches(pattern: str, name: str) -> bool:
-    """Only `*` is special: the label of a grid point may hold brackets."""
-    return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name) is not None
-
-
-def _excludes(rule: Exclusion, cell: Cell) -> bool:
-    def named(patterns: list[str], *names: str) -> bool:
-        return not patterns or any(_matches(p, name) for p in patterns for name in names)
-
-    return (
-        named(rule.dataset, cell.dataset)
-        and named(rule.method, cell.family, cell.method)
-        and (not rule.device or cell.device in rule.device)
-        and (not rule.size or cell.size in rule.size)
-        and (not rule.threads or cell.threads in rule.threads)
-    )
-
-
-def _unknown_names(rule: Exclusion, cells: list[Cell]) -> Iterator[str]:
-    known = {
-        "dataset": dict.fromkeys(cell.dataset for cell in cells),
-        "method": dict.fromkeys(name for cell in cells for name in (cell.family, cell.method)),
-        "size": dict.fromkeys(str(cell.size) for cell in cells if cell.size),
-    }
-    for key, names in known.items():
-        for pattern in map(str, getattr(rule, key)):
-            if not any(_matches(pattern, name) for name in names):
-                yield f"{key}: {pattern!r} matches nothing in this study. {suggest(pattern, names)}"
+def _splits(use: DatasetUse, study_seed: int) -> Iterator[tuple[int, SplitRule]]:
+    sizes: list[int | None] = [*dict.fromkeys(use.sizes)] or [None]
+    folds: list[int | None] = [*range(use.folds or 0)] or [None]
+    for repeat, size, fold in itertools.product(range(use.repeats), sizes, folds):
+        seed = seed_from("split", study_seed, repeat)
+        parts = use.split.model_dump()
+        yield repeat, SplitRule(seed, **parts, size=size, fold=fold, folds=use.folds)

@@ -1,8 +1,7 @@
-"""Finding a study, and resolving each of its entries against the catalogue."""
+"""Resolving each of a study's entries against the catalogue."""
 
 import itertools
 import math
-import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,41 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from suite.catalogue import MethodEntry, dataset_entry, entries, method_entry
+from suite.catalogue import MethodEntry, dataset_entry, method_entry
 from suite.datasets import open_source
 from suite.errors import StudyError, SuiteError, suggest
+from suite.plan.finding import with_value
 from suite.sample import Source
-from suite.study import Sampling, Study
-from suite.validation import InvalidKeysError, read_toml
+from suite.study import Axes, DatasetUse, Study
+from suite.validation import InvalidKeysError
 
 MOST_CELLS = 20_000
-StudyLike = str | os.PathLike[str] | Mapping[str, Any]
+_LEAST_SCALED_EVENTS = 2000
 
-
-@dataclass(frozen=True)
-class StudyFile:
-    """A study's content, and where it came from. Paths and modules are relative to `folder`."""
-
-    name: str
-    content: Mapping[str, Any]
-    text: str
-    folder: Path
-    argument: str | None
-
-
-def find_study(study: StudyLike) -> StudyFile:
-    """`study` is a TOML file, a name in the catalogue, or the content itself."""
-    if isinstance(study, Mapping):
-        return StudyFile("study", study, repr(dict(study)), Path.cwd(), None)
-    argument, presets = os.fspath(study), entries("reports")
-    path = Path(argument) if Path(argument).is_file() else presets.get(argument)
-    if path is None:
-        files = [str(path) for path in Path(argument).parent.glob("*.toml")]
-        raise StudyError(
-            f"{argument!r} is neither a study file nor a study in the catalogue. "
-            + suggest(argument, [*presets, *files])
-        )
-    return StudyFile(path.stem, *read_toml(path), path.absolute().parent, argument)
+Point = dict[str, Any]
 
 
 class Problems(list[str]):
@@ -65,55 +41,118 @@ class Problems(list[str]):
 
 @dataclass(frozen=True)
 class ResolvedDataset:
+    """One point of the grid of the study's entry `sweep`."""
+
+    sweep: str
+    point: Point
     source: Source
-    sampling: Sampling
-    description: str
+    use: DatasetUse
 
 
-def resolve_dataset(name: str, study: Study, folder: Path) -> ResolvedDataset:
-    table, folder = dataset_entry(name, study.datasets[name], folder)
-    description = str(table.pop("description", ""))
-    own = Sampling.parse({key: table.pop(key) for key in Sampling.model_fields if key in table})
-    inherited = {key: getattr(study, key) for key in Sampling.model_fields}
-    sampling = Sampling(**inherited | {key: getattr(own, key) for key in own.model_fields_set})
-    if sampling.folds and (sampling.split.train or sampling.split.test):
-        problem = "folds decide which events train and test. Remove `train` and `test`, or `folds`."
-        raise InvalidKeysError([("split", problem)])
-    return ResolvedDataset(open_source(table, folder), sampling, description)
+def resolve_dataset(name: str, study: Study, folder: Path) -> dict[str, ResolvedDataset]:
+    """The data set at each point of its grid, by label."""
+    resolved = {}
+    for label, point, own_table in _grid(name, study.datasets[name]):
+        table, base_folder = dataset_entry(name, own_table, folder)
+        inherited = {key: getattr(study, key) for key in Axes.model_fields}
+        use = DatasetUse.parse(
+            inherited | {key: table.pop(key) for key in DatasetUse.model_fields if key in table}
+        )
+        if use.folds and (use.split.train or use.split.test):
+            problem = "folds decide which events train and test. Remove `train` and `test`."
+            raise InvalidKeysError([("split", problem)])
+        if unknown := [method for method in use.methods if method not in study.methods]:
+            problem = f"{unknown[0]!r} is not in this study. {suggest(unknown[0], study.methods)}"
+            raise InvalidKeysError([("methods", problem)])
+        source = _open(table, base_folder)
+        if study.scale != 1:
+            use = use.model_copy(update={"sizes": [_scaled(n, study.scale) for n in use.sizes]})
+            if "generator" in table:
+                events = _scaled(source.events, study.scale)  # type: ignore[attr-defined]
+                source = _open(table | {"events": events}, base_folder)
+        resolved[label] = ResolvedDataset(name, point, source, use)
+    return resolved
 
 
-def resolve_method(name: str, study: Study) -> dict[str, MethodEntry]:
-    """The method at each point of its option grid, by label."""
-    table = dict(study.methods[name])
-    grid = table.pop("grid", {})
-    if not isinstance(grid, dict) or not all(isinstance(v, list) and v for v in grid.values()):
-        problem = "give a list of values for each option, as in grid = { max_depth = [2, 4] }."
+def _open(table: Mapping[str, Any], folder: Path) -> Source:
+    try:
+        return open_source(table, folder)
+    except InvalidKeysError as error:
+        raise _with_hints(error, ["grid", *DatasetUse.model_fields]) from None
+
+
+def _scaled(events: int, scale: float) -> int:
+    return max(round(events * scale), min(events, _LEAST_SCALED_EVENTS))
+
+
+def resolve_method(name: str, study: Study, shared: Mapping[str, Any]) -> dict[str, MethodEntry]:
+    """The method at each point of its grid, by label.
+
+    It takes those of a data set's `shared` options that it has, unless its entry sets them.
+    """
+    resolved = {}
+    for label, _, table in _grid(name, study.methods[name]):
+        if "device" in table:
+            raise InvalidKeysError([("device", 'set it for the study, as in devices = ["gpu"].')])
+        entry = method_entry(name, table)
+        if shared:
+            known = _checked(entry)
+            entry = method_entry(name, {k: v for k, v in shared.items() if k in known} | table)
+        _checked(entry)
+        resolved[label] = entry
+    return resolved
+
+
+def _checked(entry: MethodEntry) -> Mapping[str, Any]:
+    """All the method's options, once those that are given have been found right."""
+    try:
+        return entry.book().get_params()
+    except InvalidKeysError as error:
+        problems = [
+            (key, f"{text} To try each value, write grid = {{ {key} = [...] }}.")
+            if isinstance(entry.options.get(key), list) and text.startswith("got")
+            else (key, text)
+            for key, text in error.problems
+        ]
+        raise _with_hints(InvalidKeysError(problems), ["grid", "method", "tmva"]) from None
+
+
+def _with_hints(error: InvalidKeysError, own_keys: list[str]) -> InvalidKeysError:
+    """A source or a method knows only its own keys, but the study's stand in the same table."""
+    problems = []
+    for key, text in error.problems:
+        if text.startswith(("unknown key", "unknown option")):
+            hint = suggest(key, own_keys, cutoff=0.8)
+            if key in Study.model_fields and key not in own_keys:
+                text = "this key belongs to the whole study. Move it above the first [table]."
+            elif hint.startswith("Did you mean"):
+                text = f"unknown key. {hint}"
+        problems.append((key, text))
+    return InvalidKeysError(problems)
+
+
+def _grid(name: str, entry: Mapping[str, Any]) -> Iterator[tuple[str, Point, dict[str, Any]]]:
+    """The label, the point and the whole table, for each point of an entry's `grid`."""
+    table = dict(entry)
+    grid = dict(_flattened(table.pop("grid", {})))
+    if not all(key and isinstance(values, list) and values for key, values in grid.items()):
+        problem = "give a list of values for each key, as in grid = { max_depth = [2, 4] }."
         raise InvalidKeysError([("grid", problem)])
     refuse_too_many(math.prod(map(len, grid.values())))
-    if "device" in table or "device" in grid:
-        raise InvalidKeysError([("device", "set it for the study, as in devices = ['gpu'].")])
-    points = {}
     for values in itertools.product(*grid.values()):
-        point = dict(zip(grid, values, strict=True))
-        entry = method_entry(name, table | point)
-        _check_options(entry)
+        point, whole = {}, table
+        for key, value in zip(grid, values, strict=True):
+            point[key.rpartition(".")[2]], whole = value, with_value(whole, key, value)
         label = ", ".join(f"{key}={value}" for key, value in point.items())
-        points[f"{name} ({label})" if point else name] = entry
-    return points
+        yield f"{name} ({label})" if point else name, point, whole
 
 
-def _check_options(entry: MethodEntry) -> None:
-    try:
-        entry.book()
-    except InvalidKeysError as error:
-        problems = []
-        for key, text in error.problems:
-            if text.startswith("unknown option") and key.lower().rstrip("s") == "grid":
-                text = "unknown key. Did you mean 'grid'?"
-            elif isinstance(entry.options.get(key), list) and text.startswith("got"):
-                text += f" To try each value, write grid = {{ {key} = [...] }}."
-            problems.append((key, text))
-        raise InvalidKeysError(problems) from None
+def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _flattened(inner, f"{prefix}.{key}" if prefix else key)
+    else:
+        yield prefix, value
 
 
 def refuse_too_many(n_cells: int) -> None:

@@ -1,55 +1,41 @@
 """Bringing a run's folder up to date with a plan: check the data, then run what is missing."""
 
 from dataclasses import replace
-from typing import Protocol
 
 from suite.atomic import replacing
 from suite.cell import Cell
 from suite.errors import DataError, list_problems
 from suite.plan import Plan
-from suite.plan.code import library_versions
-from suite.result import Result
-from suite.runner.isolation import Isolator
-from suite.runner.machine import describe_machine
-from suite.runner.protocol import Job
+from suite.runner.isolation import Isolator, run_cell
+from suite.runner.observer import Observer
 from suite.sample import Dataset, Finding
 from suite.split import Role
 from suite.store import DamagedError, Run, Store
 
 
-class Observer(Protocol):
-    """Whoever shows the progress."""
-
-    def loading(self, name: str) -> None: ...
-
-    def loaded(self, name: str, dataset: Dataset) -> None: ...
-
-    def planned(self, pending: int, total: int) -> None: ...
-
-    def started(self, cell: Cell) -> None: ...
-
-    def finished(self, cell: Cell, result: Result) -> None: ...
-
-
-def execute(plan: Plan, store: Store, run: Run, observer: Observer, fresh: bool = False) -> None:
+def execute(
+    plan: Plan, store: Store, run: Run, observer: Observer, scheduler: str | None, fresh: bool
+) -> None:
     """`run` describes the study; its cells are filled in here. `fresh` reruns finished cells."""
     with Isolator(list(dict.fromkeys(cell.kind for cell in plan.cells))) as isolator:
-        if fresh or not all(map(store.content_digest, plan.sources)):
+        if not scheduler and (fresh or not all(map(store.content_digest, plan.sources))):
             isolator.start()
         digests = _store_datasets(plan, store, observer)
         cells = [cell.keyed(digests[cell.data]) for cell in plan.cells]
         store.write_run(replace(run, cells=cells))
         store.drop_other_datasets(set(plan.sources))
         # Two names for one job share a key, and it runs once.
-        pending = {cell.key: cell for cell in cells if fresh or not _is_finished(cell, store)}
+        pending = [*{c.key: c for c in cells if fresh or not _is_finished(c, store)}.values()]
         observer.planned(len(pending), len(cells))
-        for cell in pending.values():
+        if scheduler and pending:
+            from suite.runner.cluster import run_on_cluster
+
+            run_on_cluster(scheduler, pending, store, plan.file.folder, observer)
+            return
+        for cell in pending:
             observer.started(cell)
             with replacing(store.cell_folder(cell)) as scratch:
-                scratch.mkdir()
-                result = isolator.run(Job(cell, store.folder.absolute(), scratch.absolute()))
-                result = _stamped(result, cell)
-                store.write_result(scratch, result)
+                result = run_cell(isolator, cell, store.folder, scratch)
             observer.finished(cell, result)
 
 
@@ -117,13 +103,3 @@ def _is_finished(cell: Cell, store: Store) -> bool:
     if result.status == "out_of_memory":
         return result.memory_limit_mb == cell.memory_limit_mb
     return result.status == "ok"
-
-
-def _stamped(result: Result, cell: Cell) -> Result:
-    return replace(
-        result,
-        machine=describe_machine(),
-        versions=library_versions(cell.kind),
-        time_limit_s=cell.time_limit_s,
-        memory_limit_mb=cell.memory_limit_mb,
-    )

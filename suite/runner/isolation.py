@@ -10,13 +10,19 @@ import os
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
 import psutil
 
+from suite.cell import Cell
+from suite.plan.code import library_versions
 from suite.result import Result
+from suite.runner.machine import describe_machine
 from suite.runner.processes import descendants, kill
 from suite.runner.protocol import Job
+from suite.store import Store
 
 # Ctrl-C reaches every process of the terminal; only the command should act on it.
 _START_SERVER = """
@@ -39,7 +45,7 @@ class Isolator:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._stop()
+        self.stop()
 
     def start(self) -> psutil.Popen:
         """Returns at once; the server imports its libraries while the command does other work."""
@@ -62,10 +68,10 @@ class Isolator:
             server.stdin.flush()
             return pickle.load(server.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
-            self._stop()
+            self.stop()
             return Result("error", "The process that watched over it died.")
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         server, self._server = self._server, None
         if server is not None:
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -73,3 +79,17 @@ class Isolator:
             kill([*descendants(server), server])
             with contextlib.suppress(OSError), server:  # closes the pipes, and reaps it
                 pass
+
+
+def run_cell(isolator: Isolator, cell: Cell, run_folder: Path, scratch: Path) -> Result:
+    """Make `scratch` the cell's whole folder, whatever becomes of its process."""
+    scratch.mkdir()
+    result = replace(
+        isolator.run(Job(cell, run_folder.absolute(), scratch.absolute())),
+        machine=describe_machine(),
+        versions=library_versions(cell.kind),
+        time_limit_s=cell.time_limit_s,
+        memory_limit_mb=cell.memory_limit_mb,
+    )
+    Store.write_result(scratch, result)
+    return result

@@ -125,3 +125,31 @@ def test_a_study_saved_with_a_byte_order_mark_is_read_and_broken_toml_gets_its_l
     study.write_text('datasets = ["xor"]\nmethods = [fisher]\n')
     with pytest.raises(StudyError, match="line 2"):
         make_plan(study)
+
+
+def test_a_data_set_can_sweep_its_own_parameters_and_set_its_methods_options():
+    sweep = {
+        "dataset": "gaussians",
+        "grid": {"dimensions": [2, 8], "options": {"n_estimators": [10]}},
+        "options": {"max_depth": 5},
+        "methods": ["fisher", "xgboost", "stumps"],
+    }
+    methods = ["fisher", "ld", "xgboost", {"name": "stumps", "method": "lightgbm", "max_depth": 1}]
+    plan = make_plan({"datasets": {"wide": sweep}, "methods": methods})
+    fisher, xgboost, stumps = plan.cells[3:]
+    assert fisher.dataset == "wide (dimensions=8, n_estimators=10)"
+    assert plan.sources[fisher.data].dimensions == 8
+    assert [c.options.get("max_depth") for c in (fisher, xgboost, stumps)] == [None, 5, 1]
+    assert xgboost.options["n_estimators"] == 10
+
+
+def test_one_setting_scales_every_size():
+    study = SMALL | {"datasets": {"rings": {"events": 10**6, "sizes": [500, 10**4, 10**5]}}}
+    plan = make_plan(study, settings={"scale": 0.1, "datasets.rings.blur": 0.5})
+    assert [cell.size for cell in plan.cells] == [500, 2000, 10_000]
+    assert [(source.events, source.blur) for source in plan.sources.values()] == [(10**5, 0.5)]
+
+
+def test_a_study_key_that_slipped_under_a_table_is_pointed_out():
+    with pytest.raises(StudyError, match=r"datasets\.rings\.seed2.*\n.*limits: .* Move it above"):
+        make_plan(SMALL | {"datasets": {"rings": {"seed2": 1, "limits": {"time_s": 1}}}})

@@ -1,0 +1,23 @@
+"""How the runner tells of its progress."""
+
+from typing import Protocol
+
+from suite.cell import Cell
+from suite.result import Result
+from suite.sample import Dataset
+
+
+class Observer(Protocol):
+    """Whoever shows the progress."""
+
+    def loading(self, name: str) -> None: ...
+
+    def loaded(self, name: str, dataset: Dataset) -> None: ...
+
+    def planned(self, pending: int, total: int) -> None: ...
+
+    def started(self, cell: Cell) -> None: ...
+
+    def finished(self, cell: Cell, result: Result) -> None: ...
+
+    def waiting(self, for_what: str) -> None: ...
