@@ -6,6 +6,7 @@ import typer
 
 from suite.cli.catalogue import list_catalogue
 from suite.cli.generate import generate
+from suite.cli.init import init
 from suite.cli.run import report, run
 from suite.errors import SuiteError
 
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.command()(run)
 app.command()(report)
 app.command("list")(list_catalogue)
+app.command()(init)
 app.command()(generate)
 
 
