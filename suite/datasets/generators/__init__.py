@@ -15,6 +15,14 @@ GENERATORS = {
     "rings": ("toys", "Rings"),
     "checkerboard": ("toys", "Checkerboard"),
     "hww": ("hww.generator", "HiggsToWW"),
+    "calorimeter": ("task_toys", "Calorimeter"),
+    "spirals": ("task_toys", "Spirals"),
+    "synthetic-football": ("stand_ins", "Football"),
+    "synthetic-fraud": ("stand_ins", "Fraud"),
+    "synthetic-bci": ("stand_ins", "BrainSignals"),
+    "synthetic-planet": ("stand_ins", "Planet"),
+    "synthetic-higgs": ("stand_ins", "Higgs"),
+    "synthetic-airline": ("stand_ins", "Airline"),
 }
 
 
