@@ -170,6 +170,7 @@ class Cuts(Method):
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """The chain, and the box in it that is optimised for significance."""
         rng = np.random.default_rng(self.random_state)
+        exact: Efficiencies
         rough: Efficiencies
         if self.efficiencies == "pdf":
             exact = rough = FactorisedEfficiencies(grid, y, weight)

@@ -38,8 +38,8 @@ class MLP(Method):
 
         aₗ = f(Wₗ aₗ₋₁ + bₗ),    a₀ = the event's variables.
 
-    Training minimises  (Σ w·loss + ½·l2·ΣW²) / Σw  with the gradient from back-propagation
-    (Rumelhart, Hinton and Williams, 1986), for event weights w of mean 1. Either loss is least
+    Training minimises  Σ w·loss / Σw + ½·l2·ΣW² / n,  for n = (Σw)²/Σw² effective events, with the
+    gradient from back-propagation (Rumelhart, Hinton and Williams, 1986). Either loss is least
     when the output is the signal's share of the weight at that point, so the score runs from 0 to
     1, as TMVA's does; with the squared error the output is linear and can overshoot.
 
@@ -123,7 +123,7 @@ class MLP(Method):
         self.layer_sizes_ = sizes = self._layer_sizes(X.shape[1], targets.shape[1])
         # TMVA's rational tanh is the quickest, and an exported network then scores the same there.
         neuron = "rational-tanh" if self.activation == "tanh" else self.activation
-        activations = [neuron] * (len(sizes) - 2) + ["linear"]
+        activations: list[str] = [neuron] * (len(sizes) - 2) + ["linear"]
         layout = Layout(sizes, activation_codes(activations), loss)
         if self.task_ == "multiclass":
             activations[-1] = "softmax"
@@ -198,7 +198,8 @@ class MLP(Method):
         progress = Progress(start, layout, held_out, patience)
 
         def run(rows: np.ndarray, n_epochs: int, slowing: float) -> None:
-            penalty = is_weight * np.float32(l2 / len(rows))
+            n_effective = weight[rows].sum() ** 2 / np.square(weight[rows]).sum()
+            penalty = is_weight * np.float32(l2 / n_effective)
             problem = (progress, layout, make_batches(*events, rows, size), penalty, n_epochs)
             if self.solver == "bfgs":
                 return train_by_bfgs(*problem)
