@@ -15,10 +15,6 @@ LANES = 256  # events that `sweep` takes at once: eight AVX2 registers
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
 
-yield_core = types.ExternalFunction(
-    "SwitchToThread" if sys.platform == "win32" else "sched_yield", types.int32()
-)
-
 
 def borrowing(**options: bool) -> Callable[[Callable[..., Any]], Any]:
     """`kernel`, for a function that allocates nothing and so need not count references.
@@ -64,6 +60,18 @@ def _atomic_update(operation: str) -> Any:
 # Both return the element's previous value.
 atomic_add = _atomic_update("add")
 atomic_write = _atomic_update("xchg")
+
+
+@intrinsic
+def yield_core(typing: Any) -> Any:
+    """Let the operating system run another thread."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        name = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+        form = ir.FunctionType(_INT, [])
+        builder.call(cgutils.get_or_insert_function(builder.module, form, name), [])
+
+    return types.void(), generate
 
 
 @intrinsic

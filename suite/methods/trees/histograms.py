@@ -1,0 +1,78 @@
+"""A node's sums of g and h in each bin of each variable: where training spends most of its time.
+
+Once filled, a histogram is made cumulative, so that entry b is what a cut after bin b sends left;
+the entry of the missing values stays apart. Only the smaller of two children is filled from its
+events: the larger is the parent less the smaller.
+"""
+
+import numpy as np
+
+from suite.methods.trees.codes import MISSING
+from suite.methods.trees.intrinsics import borrowing, prefetch
+from suite.methods.trees.workspace import HISTOGRAM_LENGTH
+
+_AHEAD = 24  # events; about as long as a load from main memory takes
+
+
+@borrowing(inner=True)
+def clear(histogram: np.ndarray, n_bins: int) -> None:
+    for code in range(n_bins):
+        histogram[code] = 0
+    histogram[MISSING] = 0
+
+
+@borrowing(inner=True)
+def fill_column(
+    histogram: np.ndarray, codes: np.ndarray, packed: np.ndarray, rows: np.ndarray
+) -> None:
+    for i in range(len(rows)):
+        histogram[codes[rows[i]]] += packed[rows[i]]
+
+
+@borrowing(inner=True)
+def fill_group(
+    histograms: np.ndarray, group: np.ndarray, first: int, packed: np.ndarray, rows: np.ndarray
+) -> None:
+    """Fill 4, 8, 12 or 16 histograms at once, from place `first` in the group on."""
+    width, count = group.shape[1], len(histograms)
+    for i in range(len(rows)):
+        coming = rows[np.uint64(min(i + _AHEAD, len(rows) - 1))]
+        prefetch(group, coming * width)
+        prefetch(packed, coming)
+        sums, event = packed[rows[i]], rows[i] * width + first
+        _add_four(histograms, group, 0, event, sums)
+        if count > 4:
+            _add_four(histograms, group, 4, event, sums)
+        if count > 8:
+            _add_four(histograms, group, 8, event, sums)
+        if count > 12:
+            _add_four(histograms, group, 12, event, sums)
+
+
+@borrowing(inner=True)
+def _add_four(histograms: np.ndarray, group: np.ndarray, place: int, event: int, sums: int) -> None:
+    for k in range(4):
+        code = group.flat[np.uint64(event + place + k)]
+        histograms.flat[np.uint64((place + k) * HISTOGRAM_LENGTH + code)] += sums
+
+
+@borrowing(inner=True)
+def add_part(histogram: np.ndarray, part: np.ndarray, n_bins: int) -> None:
+    for code in range(n_bins):
+        histogram[code] += part[code]
+    histogram[MISSING] += part[MISSING]
+
+
+@borrowing(inner=True)
+def accumulate(histogram: np.ndarray, n_bins: int) -> None:
+    sums = 0
+    for code in range(n_bins):
+        sums += histogram[code]
+        histogram[code] = sums
+
+
+@borrowing(inner=True)
+def subtract(histogram: np.ndarray, smaller: np.ndarray, n_bins: int) -> None:
+    for code in range(n_bins):
+        histogram[code] -= smaller[code]
+    histogram[MISSING] -= smaller[MISSING]
