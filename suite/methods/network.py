@@ -20,6 +20,7 @@ ACTIVATIONS = ("linear", "sigmoid", "tanh", "rational-tanh", "relu", "radial")
 LINEAR, SIGMOID, TANH, RATIONAL_TANH, RELU, RADIAL = range(len(ACTIVATIONS))
 
 _BLOCK = 192  # a multiple of every BLAS tile width, so that equal events get equal scores
+_NARROW_LAYER = 128  # weights
 _TOO_FEW_FOR_BLAS_THREADS = 2**17 // _BLOCK  # weights
 _LEAST_PRODUCTS_A_THREAD = 4_000_000
 
@@ -147,6 +148,27 @@ def activate(code: int, values: np.ndarray, slopes: np.ndarray) -> None:
                 value[i], slope[i] = root * root, -x * root * root
 
 
+@kernel(inner=True, reorder=True)
+def _narrow_product(matrix: np.ndarray, inputs: np.ndarray, sums: np.ndarray) -> None:
+    """`matrix @ inputs`, whose last row is ones, for layers too small to repay BLAS's packing."""
+    n_in, events = len(inputs) - 1, range(sums.shape[1])
+    n_in_fours = n_in - n_in % 4
+    for j in range(len(sums)):
+        bias = matrix[j, n_in]
+        for i in events:
+            sums[j, i] = bias
+        for k in range(0, n_in_fours, 4):
+            a, b, c, d = matrix[j, k], matrix[j, k + 1], matrix[j, k + 2], matrix[j, k + 3]
+            four = inputs[k : k + 4]
+            for i in events:
+                sums[j, i] += a * four[0, i] + b * four[1, i] + c * four[2, i] + d * four[3, i]
+        for k in range(n_in_fours, n_in):
+            a = matrix[j, k]
+            if a != 0:  # as most are in a layer that compresses tails
+                for i in events:
+                    sums[j, i] += a * inputs[k, i]
+
+
 @kernel(inner=True)
 def forward(parameters: np.ndarray, sizes: np.ndarray, codes: np.ndarray, work: np.ndarray) -> int:
     """From the inputs in the first rows of `work`, fill the rest. Gives the first output's row."""
@@ -156,8 +178,12 @@ def forward(parameters: np.ndarray, sizes: np.ndarray, codes: np.ndarray, work: 
         n_in, n_out = sizes[layer] + 1, sizes[layer + 1]
         matrix = parameters[start : start + n_out * n_in].reshape(n_out, n_in)
         row, start = row + n_in, start + n_out * n_in
-        np.dot(matrix, values[row - n_in : row], values[row : row + n_out])
-        activate(codes[layer], values[row : row + n_out], slopes[row : row + n_out])
+        inputs, sums = values[row - n_in : row], values[row : row + n_out]
+        if n_out * n_in <= _NARROW_LAYER:
+            _narrow_product(matrix, inputs, sums)
+        else:
+            np.dot(matrix, inputs, sums)
+        activate(codes[layer], sums, slopes[row : row + n_out])
     return row
 
 

@@ -92,9 +92,9 @@ def test_activations_equal_their_formulas(activation):
 @pytest.mark.parametrize("output", ["linear", "sigmoid", "softmax"])
 def test_a_network_equals_its_naive_twin_for_many_events_and_for_one(output):
     rng = np.random.default_rng(0)
-    sizes = np.array([4, 6, 3, 3])
-    network = Network.unpack(rng.normal(size=63), sizes, ["tanh", "relu", output])
-    X = rng.normal(size=(500, 4))
+    sizes = np.array([6, 9, 20, 3])  # the middle layer is wide enough for BLAS
+    network = Network.unpack(rng.normal(0, 0.5, 326), sizes, ["tanh", "relu", output])
+    X = rng.normal(size=(500, 6))
     np.testing.assert_allclose(network.apply(X), naive_outputs(network, X), atol=1e-6)
     np.testing.assert_allclose(network.apply(X[7:8]), network.apply(X)[7:8], atol=1e-12)
 
