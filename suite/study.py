@@ -72,6 +72,7 @@ class DatasetUse(Axes):
     description: str = ""
     methods: Annotated[list[str], OneOrMore] = []
     options: dict[str, Any] = {}
+    min_events: Count = 2000  # `scale` takes no number of events below this
 
 
 class Study(Axes):

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from suite.errors import DataError, suggest
 from suite.methods.base import Method, drop_weightless
 from suite.methods.foreign import Foreign
 from suite.methods.options import option, option_problems, options_of
 from suite.methods.preparation import encode_categories, fit_imputer, has_missing
+from suite.methods.printing import formulas_after
 from suite.methods.registry import KINDS
 from suite.methods.transforms import fit_transform, transform_problem
 from suite.methods.weights import NegativeWeights, training_weights
@@ -41,7 +44,7 @@ class Booking(Method):
     """A method that takes physical weights, of any scale and sign, and missing values.
 
     Its parameters are `kind`, those of `Preparation`, and those of the method itself. The fitted
-    method is `method_`.
+    method is `method_`; `steps_` come before it, and `output_steps_`, if any, after it.
     """
 
     def __init__(self, kind: Any = "gbdt", **options: Any) -> None:
@@ -116,7 +119,7 @@ class Booking(Method):
 
     @property
     def gives_log_odds(self) -> bool:
-        return self.method().gives_log_odds
+        return self.method().gives_log_odds and not getattr(self, "output_steps_", ())
 
     @property
     def regresses(self) -> bool:
@@ -126,11 +129,13 @@ class Booking(Method):
         method, preparation = self._new_method(), self.preparation()
         X, y, weight = drop_weightless(X, y, self._training_weights(y, weight, method))
         self.steps_: list[Any] = []
+        self.output_steps_: list[Any] = []
         self.notes_: list[str] = []
+        self.saw_missing_ = has_missing(X)
         if preparation.categorical:
             X = self._encode_categories(X, y, weight, method.random_state)
         if preparation.transforms or not method.accepts_missing:
-            if has_missing(X):
+            if self.saw_missing_:
                 self.notes_.append("Missing values were filled with the training median.")
             self.steps_.append(fit_imputer(X))
             X = self.steps_[-1].apply(X)
@@ -168,7 +173,25 @@ class Booking(Method):
         return X
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
-        return self.method_.raw_score(self.prepared(X))
+        score = self.method_.raw_score(self.prepared(X))
+        for step in getattr(self, "output_steps_", ()):
+            score = step.apply(score)
+        return score
+
+    @available_if(lambda self: self.kind == "cuts")
+    def selection(
+        self, signal_efficiency: float | None = None, names: Sequence[str] | None = None
+    ) -> str:
+        """The cuts nearest to this training efficiency, as a ROOT selection string.
+
+        By default they are the cuts that `predict` applies.
+        """
+        check_is_fitted(self)
+        if names is None:
+            numbered = [f"x{column}" for column in range(self.n_features_in_)]
+            names = list(getattr(self, "feature_names_in_", numbered))
+        cuts: Any = self.method_
+        return cuts.selection(signal_efficiency, formulas_after(self.steps_, names))
 
     def staged_score(self, X: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray]]:
         return self.method_.staged_score(self.prepared(X), most)

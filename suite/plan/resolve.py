@@ -18,7 +18,6 @@ from suite.study import Axes, DatasetUse, Study
 from suite.validation import InvalidKeysError
 
 MOST_CELLS = 20_000
-_LEAST_SCALED_EVENTS = 2000
 
 Point = dict[str, Any]
 
@@ -66,9 +65,9 @@ def resolve_dataset(name: str, study: Study, folder: Path) -> dict[str, Resolved
             raise InvalidKeysError([("methods", problem)])
         source = _open(table, base_folder)
         if study.scale != 1:
-            use = use.model_copy(update={"sizes": [_scaled(n, study.scale) for n in use.sizes]})
+            use = use.model_copy(update={"sizes": [_scaled(n, study, use) for n in use.sizes]})
             if "generator" in table:
-                events = _scaled(source.events, study.scale)  # type: ignore[attr-defined]
+                events = _scaled(source.events, study, use)  # type: ignore[attr-defined]
                 source = _open(table | {"events": events}, base_folder)
         resolved[label] = ResolvedDataset(name, point, source, use)
     return resolved
@@ -81,8 +80,8 @@ def _open(table: Mapping[str, Any], folder: Path) -> Source:
         raise _with_hints(error, ["grid", *DatasetUse.model_fields]) from None
 
 
-def _scaled(events: int, scale: float) -> int:
-    return max(round(events * scale), min(events, _LEAST_SCALED_EVENTS))
+def _scaled(events: int, study: Study, use: DatasetUse) -> int:
+    return max(round(events * study.scale), min(events, use.min_events))
 
 
 def resolve_method(name: str, study: Study, shared: Mapping[str, Any]) -> dict[str, MethodEntry]:

@@ -173,3 +173,12 @@ def test_a_users_estimator_that_takes_no_weights_still_honours_them():
     model.fit(np.r_[X, X], np.r_[Y, 1 - Y], sample_weight=np.r_[WEIGHT, WEIGHT * 1e-3])
     assert roc_auc(Y_TEST, model.decision_function(X_TEST)) > 0.88
     assert "in proportion" in model.notes_[0]
+
+
+@pytest.mark.parametrize("transforms", [[], ["decorrelate"], ["normalise", "pca"]])
+def test_printed_cuts_select_what_the_model_does(transforms):
+    names = ["a", "b", "c", "d"]
+    model = book("cuts", transforms=transforms).fit(pd.DataFrame(X, columns=names), Y)
+    events = pd.DataFrame(X_TEST, columns=names)
+    selected = suite.read(events, ["Entry$"], cut=model.selection()).iloc[:, 0]
+    np.testing.assert_array_equal(selected, np.flatnonzero(model.predict(events)))
