@@ -15,7 +15,7 @@ _POINTS_TO_CHOOSE_A_SPLIT = 32
 
 
 class KDTree(NamedTuple):
-    """Variables are padded with zeros to whole passes, and the last leaf with points at infinity."""
+    """Zeros pad the variables to whole passes; points at infinity pad the last leaf."""
 
     leaves: np.ndarray  # leaf × variable × point
     lower: np.ndarray  # node × variable: the corners of the box around a node's points

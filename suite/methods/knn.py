@@ -22,8 +22,8 @@ class KNN(Method):
     Distance is Euclidean, after each variable is divided by the width of its central values.
 
     With more and more events, and k growing more slowly, the score tends to the best possible one
-    (C. J. Stone, Annals of Statistics 5 (1977) 595). But every variable counts alike, useful or not,
-    and beyond ten or so of them the nearest events are no longer near.
+    (Stone's theorem). But every variable counts alike, useful or not, and
+    beyond ten or so of them the nearest events are no longer near.
 
     Negative weights are not sound: a few neighbours can sum to zero or less.
     """
@@ -52,8 +52,9 @@ class KNN(Method):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
         if self.trim:
             X, y, weight = _trimmed(X, y, weight, self.random_state)
-        weight = weight if self.use_weights else np.ones(len(X))
-        self.reference_ = keep_events(X, y, weight, *self._centres_and_widths(X))
+        ones = np.ones(len(X))
+        weight = weight if self.use_weights else ones
+        self.reference_ = keep_events(X, y, weight, ones, *self._centres_and_widths(X))
 
     def _centres_and_widths(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         columns = X.T.copy()

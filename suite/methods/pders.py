@@ -10,6 +10,9 @@ from suite.methods.options import option
 from suite.methods.reference import keep_events, weighted_mean
 from suite.methods.search import Neighbours
 
+# The search counts in 32-bit integers, so an event's weight is rounded to a number of places.
+_PLACES_PER_EVENT = 64
+_MOST_PLACES = 2**29
 _LEAST_RADIUS2 = np.float32(1e-30)
 
 
@@ -23,8 +26,8 @@ class PDERS(Method):
     the box's mean target (T. Carli and B. Koblitz, Nucl. Instrum. Meth. A 501 (2003) 576).
 
     A box of fixed size is empty in the tails and too coarse in the peak. The adaptive one keeps its
-    proportions, those of the variables' RMS, and grows until it holds `n_events`. Either way it sees
-    every correlation, but needs very many events beyond ten or so variables.
+    proportions, those of the variables' RMS, and grows until it holds the weight of `n_events`.
+    Either way it sees every correlation, but needs very many events beyond ten or so variables.
 
     Negative weights are sound in classification: they cancel among the many events of a box, and a
     negative density counts as zero.
@@ -34,7 +37,7 @@ class PDERS(Method):
         "adaptive", "The box holds `n_events`, or its sides are `volume_size` of these units."
     )
     volume_size: float = option(3.0, "The side of a fixed box.", gt=0)
-    n_events: int = option(150, "The events in an adaptive box.", ge=1)
+    n_events: int = option(150, "The weight in an adaptive box, in average events.", ge=1)
     kernel: Literal["box", "gauss", "teepee"] = option("box", "How a vote falls with distance.")
     gauss_sigma: float = option(0.1, "The Gaussian's width; a corner is at 1.", gt=0)
     task: TaskOption = task_option()
@@ -63,12 +66,18 @@ class PDERS(Method):
             width = X.max(axis=0).astype(np.float64) - X.min(axis=0)
         elif self.volume == "unscaled":
             width = (width > 0).astype(np.float64)
-        self.reference_ = keep_events(X, y, weight, centre, width)
+        size = np.abs(weight)
+        resolution = min(_PLACES_PER_EVENT, max(_MOST_PLACES // len(X), 1))
+        places = np.maximum(np.rint(size * (resolution / size.mean())), 1)
+        # TMVA's unit is a signal event; where those are rare, that would make the box everything.
+        unit = places.mean() if self.regresses else min(places.mean(), places[y == 1].mean())
+        self.places_in_box_ = round(self.n_events * float(unit))
+        self.reference_ = keep_events(X, y, weight, places, centre, width, cube=True)
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
         adaptive = self.volume == "adaptive"
-        k, radius = (self.n_events, None) if adaptive else (None, self.volume_size / 2)
-        votes = self.reference_.vote(X, self._weigh, self.n_jobs, k=k, radius=radius, cube=True)
+        k, radius = (self.places_in_box_, None) if adaptive else (None, self.volume_size / 2)
+        votes = self.reference_.vote(X, self._weigh, self.n_jobs, k=k, radius=radius)
         if self.regresses:
             return weighted_mean(votes, self.reference_)
         background, signal = np.maximum(votes, 0).T

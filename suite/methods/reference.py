@@ -16,11 +16,11 @@ from suite.threads import map_ranges
 Weigh = Callable[[np.ndarray, Neighbours], np.ndarray]
 
 _FARTHEST = 1e15  # in widths; its square must fit in a float32, summed over the variables
-_MOST_VARIABLES_IN_A_TREE = 24
+_FEW_VARIABLES = 9
 _QUERIES_PER_BLOCK = 512
 _ENTRIES_PER_BLOCK = 65_536
-_PRODUCTS_PER_BLOCK = 2_000_000
-_LEAST_QUERIES_PER_PRODUCT = 32
+_PRODUCTS_PER_BLOCK = 1_000_000
+_LEAST_QUERIES_PER_PRODUCT = 64
 _LEAST_QUERIES_PER_THREAD = 200
 
 
@@ -29,8 +29,9 @@ class ReferenceEvents:
     """Distinct points, at (x − origin) · scale.
 
     Attributes:
-        counts: How many events lie at each point.
+        counts: How many of the k places the events at each point fill.
         sums: For each point, the weight of each class; in regression, Σw and Σwy.
+        cube: Whether nearness is by the greatest difference in any variable, or Euclidean.
     """
 
     origin: np.ndarray
@@ -38,6 +39,7 @@ class ReferenceEvents:
     points: np.ndarray
     counts: np.ndarray
     sums: np.ndarray
+    cube: bool
 
     def vote(
         self,
@@ -47,12 +49,11 @@ class ReferenceEvents:
         *,
         k: int | None,
         radius: float | None = None,
-        cube: bool = False,
     ) -> np.ndarray:
-        """Σ factor · sums over the `k` nearest events, or else over those within `radius`."""
-        places = np.iinfo(np.int32).max if k is None else min(int(k), self._n_events)
+        """Σ factor · sums over the nearest events that fill `k` places, or else over those within `radius`."""
+        places = np.iinfo(np.int32).max if k is None else min(int(k), self._n_places)
         radius2 = ANY_RADIUS2 if radius is None else min(float(radius), _FARTHEST) ** 2
-        exhaustive = X.shape[1] > _MOST_VARIABLES_IN_A_TREE and not cube and k is not None
+        exhaustive = k is not None and not _suits_a_tree(self.points, self.cube)
         counts, votes = self._padded_counts, np.empty((len(X), self.sums.shape[1]))
 
         def vote_on(first: int, last: int) -> None:
@@ -62,7 +63,7 @@ class ReferenceEvents:
             if exhaustive:
                 searches = self._search_all(queries, places, work, found)
             else:
-                searches = self._search_tree(queries, places, radius2, cube, work, found)
+                searches = self._search_tree(queries, places, radius2, work, found)
             done = 0
             for n in searches:
                 near = found.first(n)
@@ -78,7 +79,6 @@ class ReferenceEvents:
         queries: np.ndarray,
         k: int,
         radius2: float,
-        cube: bool,
         *space: Workspace | Neighbours,
     ) -> Iterator[int]:
         """Fill the lists of neighbours again and again; yields how many queries they hold."""
@@ -86,7 +86,7 @@ class ReferenceEvents:
         padded[:, : queries.shape[1]] = queries
         while len(padded):
             block = padded[:_QUERIES_PER_BLOCK]
-            n = search_tree(block, k, radius2, cube, self._tree, self._padded_counts, *space)
+            n = search_tree(block, k, radius2, self.cube, self._tree, self._padded_counts, *space)
             yield n
             padded = padded[n:]
 
@@ -120,12 +120,18 @@ class ReferenceEvents:
         return np.pad(self.counts, (0, -len(self.counts) % LEAF_SIZE))
 
     @cached_property
-    def _n_events(self) -> int:
+    def _n_places(self) -> int:
         return int(self.counts.sum())
 
 
 def keep_events(
-    X: np.ndarray, target: np.ndarray, weight: np.ndarray, origin: np.ndarray, width: np.ndarray
+    X: np.ndarray,
+    target: np.ndarray,
+    weight: np.ndarray,
+    counts: np.ndarray,
+    origin: np.ndarray,
+    width: np.ndarray,
+    cube: bool = False,
 ) -> ReferenceEvents:
     """`target` is class numbers or a float quantity. A variable of no `width` is ignored."""
     scale = reciprocal(width)
@@ -135,10 +141,16 @@ def keep_events(
     else:
         sums = np.zeros((len(X), target.max() + 1))
         sums[np.arange(len(X)), target] = weight
-    points, counts, sums = _merge_identical(points, sums)
-    order = spatial_order(points)
-    arranged = (values.take(order, axis=0) for values in (points, counts, sums))
-    return ReferenceEvents(origin, scale, *arranged)
+    points, counts, sums = _merge_identical(points, counts.astype(np.int32), sums)
+    if _suits_a_tree(points, cube):
+        order = spatial_order(points)
+        points, counts, sums = (values.take(order, axis=0) for values in (points, counts, sums))
+    return ReferenceEvents(origin, scale, points, counts, sums, cube)
+
+
+def _suits_a_tree(points: np.ndarray, cube: bool) -> bool:
+    """A tree prunes little unless it can halve every variable. For a cube there is no other way."""
+    return cube or points.shape[1] < max(np.log2(len(points)) - 1, _FEW_VARIABLES)
 
 
 def weighted_mean(votes: np.ndarray, reference: ReferenceEvents) -> np.ndarray:
@@ -162,15 +174,15 @@ def _low_norms(points: np.ndarray) -> np.ndarray:
 
 
 def _merge_identical(
-    points: np.ndarray, sums: np.ndarray
+    points: np.ndarray, counts: np.ndarray, sums: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Without this, discrete variables make every query tie with a fixed part of the sample."""
     multipliers = np.random.default_rng(0).integers(2**63, size=points.shape[1], dtype=np.uint64)
     hashes = np.einsum("ij,j->i", points.view(np.uint32), multipliers)
     if np.diff(np.sort(hashes)).all():
-        return points, np.ones(len(points), np.int32), sums
+        return points, counts, sums
     order = np.argsort(hashes, kind="stable")
     points = points.take(order, axis=0)
     firsts = np.flatnonzero(np.append(True, (points[1:] != points[:-1]).any(axis=1)))
-    counts = np.diff(firsts, append=len(points)).astype(np.int32)
+    counts = np.add.reduceat(counts[order], firsts, dtype=np.int32)
     return points[firsts], counts, np.add.reduceat(sums.take(order, axis=0), firsts)

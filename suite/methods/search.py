@@ -2,7 +2,7 @@
 
 A candidate's key is its squared distance as a float32. Read as int32, such numbers keep their
 order, and the compiler vectorises minima and maxima of integers where it will not those of floats.
-Each point stands for `counts` identical events. Points that tie for the last places share them, so
+Each point fills `counts` of the k places. Points that tie for the last places share them, so
 the result depends neither on the order of the events nor on how their units were rounded.
 
 Both searches fill `Neighbours` query by query while any query is sure to fit, and return how many
@@ -143,12 +143,13 @@ def search_all(
             return q
         bound, within, n_kept = _key(ANY_RADIUS2), 0, 0
         reach = np.float32(ANY_RADIUS2)
-        for p in range(len(points)):
-            if floors[q, p] > reach:
+        floor, query = floors[q], queries[q]
+        for p in range(np.uint64(len(points))):
+            if floor[p] > reach:
                 continue
             total = np.float32(0)
-            for v in range(points.shape[1]):
-                difference = points[p, v] - queries[q, v]
+            for v in range(np.uint64(len(query))):
+                difference = points[p, v] - query[v]
                 total += difference * difference
             if total <= reach:
                 keys[n_kept], key_counts[n_kept], origins[n_kept] = total, counts[p], p

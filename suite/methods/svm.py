@@ -16,7 +16,8 @@ from suite.methods.moments import moments
 from suite.methods.options import option
 from suite.methods.stored import stored
 
-_MEMORY_MB = 400  # for kernel values: all of them if they fit, or else libsvm's cache
+_MOST_KERNEL_BYTES = 400e6
+_CACHE_MB_BESIDE_KERNEL = 40
 _LEAST_EXPONENT = -40.0
 _SQUARINGS = 6
 _TAYLOR_TERMS = tuple(1 / factorial(power) for power in range(13, -1, -1))
@@ -63,7 +64,7 @@ class SupportVectors:
 
 
 class SVM(Method):
-    """The plane that leaves the widest margin between the classes, in a space that a kernel implies:
+    """The plane with the widest margin between the classes, in a space that a kernel implies:
 
         f(x) = b + Σ α_i y_i K(x, x_i),    0 ≤ α_i ≤ C w_i,    score = 1 / (1 + exp(−f))
 
@@ -131,13 +132,13 @@ class SVM(Method):
         from sklearn.svm import SVC, SVR
 
         u = given = events.vectors
-        settings: dict[str, Any] = {"C": self.C, "tol": self.tol, "cache_size": _MEMORY_MB}
-        if 8 * len(u) ** 2 <= _MEMORY_MB * 1e6:  # libsvm is slow to make them, one by one
+        settings: dict[str, Any] = {"C": self.C, "tol": self.tol}
+        if 8 * len(u) ** 2 <= _MOST_KERNEL_BYTES:  # libsvm is slow to make its values one by one
             given = np.empty((len(u), len(u)))
             map_blocks(
                 lambda rows: events.kernel_values(u[rows], given[rows]), len(u), len(u), self.n_jobs
             )
-            settings |= {"kernel": "precomputed", "cache_size": _MEMORY_MB / 10}
+            settings |= {"kernel": "precomputed", "cache_size": _CACHE_MB_BESIDE_KERNEL}
         elif events.degree:
             settings |= {"kernel": "poly", "gamma": 1, "degree": self.degree, "coef0": self.theta}
         else:
