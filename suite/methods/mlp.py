@@ -121,9 +121,7 @@ class MLP(Method):
         rng = np.random.default_rng(self.random_state)
         targets, loss = self._targets(y, weight)
         self.layer_sizes_ = sizes = self._layer_sizes(X.shape[1], targets.shape[1])
-        # TMVA's rational tanh is the quickest, and an exported network then scores the same there.
-        neuron = "rational-tanh" if self.activation == "tanh" else self.activation
-        activations: list[str] = [neuron] * (len(sizes) - 2) + ["linear"]
+        activations: list[str] = [*[self.activation] * (len(sizes) - 2), "linear"]
         layout = Layout(sizes, activation_codes(activations), loss)
         if self.task_ == "multiclass":
             activations[-1] = "softmax"
@@ -135,7 +133,7 @@ class MLP(Method):
             shuffled = rng.permutation(len(X))
             # A quantity with a long tail of its own may well follow a variable's.
             compresses = self.compress_tails and len(sizes) > 2 and np.abs(targets).max() < 6
-            self.input_layers_ = input_layers(X, shuffled, neuron if compresses else None)
+            self.input_layers_ = input_layers(X, shuffled, self.activation if compresses else None)
             progress = self._train(X, targets, weight, self._hold_out(y, shuffled), layout, rng)
             if progress.best_epoch == 0 < progress.epoch or not np.isfinite(progress.best).all():
                 raise DataError("The network's training diverged. Lower its learning_rate.")

@@ -16,8 +16,8 @@ from suite.methods.blocks import serial_blas
 from suite.methods.stored import stored
 from suite.threads import map_ranges
 
-ACTIVATIONS = ("linear", "sigmoid", "tanh", "rational-tanh", "relu", "radial")
-LINEAR, SIGMOID, TANH, RATIONAL_TANH, RELU, RADIAL = range(len(ACTIVATIONS))
+ACTIVATIONS = ("linear", "sigmoid", "tanh", "relu", "radial")
+LINEAR, SIGMOID, TANH, RELU, RADIAL = range(len(ACTIVATIONS))
 
 _BLOCK = 192  # a multiple of every BLAS tile width, so that equal events get equal scores
 _NARROW_LAYER = 128  # weights
@@ -36,7 +36,6 @@ class Network:
     Attributes:
         weights: For each layer, a matrix with a row for each neuron and a column for each input.
         activations: For each layer, one of `ACTIVATIONS`; the last may also be "softmax".
-            "rational-tanh" is what TMVA has meant by tanh since 4.2.1; it is within 10⁻⁴ of it.
     """
 
     weights: list[np.ndarray]
@@ -124,18 +123,16 @@ def activate(code: int, values: np.ndarray, slopes: np.ndarray) -> None:
     """
     for row in range(values.shape[0]):
         value, slope = values[row], slopes[row]
-        if code == RATIONAL_TANH:
+        if code == TANH:
             for i in range(len(value)):
-                p, q = _tanh_fraction(value[i])
-                f = p / q
-                value[i], slope[i] = f, _ONE - f * f
-        elif code in (SIGMOID, TANH):
-            # sigmoid(x) = ½ + ½ tanh(x/2)
-            scale, shift = (_HALF, _HALF) if code == SIGMOID else (_ONE, _ZERO)
-            for i in range(len(value)):
-                p, q = _tanh_fraction(_HALF * scale * value[i])
+                p, q = _tanh_fraction(_HALF * value[i])
                 f = _TWO * p * q / (p * p + q * q)
-                value[i], slope[i] = shift + scale * f, scale * scale * (_ONE - f * f)
+                value[i], slope[i] = f, _ONE - f * f
+        elif code == SIGMOID:  # ½ + ½ tanh(x/2)
+            for i in range(len(value)):
+                p, q = _tanh_fraction(_HALF * _HALF * value[i])
+                f = _HALF + p * q / (p * p + q * q)
+                value[i], slope[i] = f, f * (_ONE - f)
         elif code == RELU:
             for i in range(len(value)):
                 slope[i] = _ONE if value[i] > _ZERO else _ZERO

@@ -17,7 +17,7 @@ _LEAST_EIGENVALUE = 0.02
 
 # A ramp that is odd in z and flat beyond |z| ≈ 1, as the (gain, bias, weight) of each neuron.
 _RAMPS = {
-    "rational-tanh": [(1.0, 0.0, 1.0)],
+    "tanh": [(1.0, 0.0, 1.0)],
     "sigmoid": [(2.0, 0.0, 2.0)],
     "relu": [(1.0, 1.0, 1.0), (1.0, -1.0, -1.0)],
 }

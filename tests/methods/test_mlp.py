@@ -17,19 +17,10 @@ PRESETS = ["mlp", "mlp-cf", "mlp-root", "mlp-deep"]
 BEST_RING_AUC = 0.896  # four variables, variances 1 and 4
 
 
-def rational_tanh(x):
-    """Lambert's continued fraction, to the depth of TMVA's tanh."""
-    tail = 13.0
-    for odd in range(11, 0, -2):
-        tail = odd + x**2 / tail
-    return np.where(abs(x) > 4.97, np.sign(x), x / tail)
-
-
 FUNCTIONS = {
     "linear": lambda x: x,
     "sigmoid": expit,
     "tanh": np.tanh,
-    "rational-tanh": rational_tanh,
     "relu": lambda x: np.maximum(x, 0),
     "radial": lambda x: np.exp(-(x**2) / 2),
     "softmax": lambda x: softmax(x, axis=1),
@@ -85,8 +76,7 @@ def small_problem(activation, loss, n_outputs):
 def test_activations_equal_their_formulas(activation):
     x = np.append(np.linspace(-30, 30, 6001), [-1e30, 1e30])[:, None]
     network = Network([np.eye(1)] * 2, [np.zeros(1)] * 2, [activation, "linear"])
-    atol = 1e-6 if activation == "rational-tanh" else 1e-7
-    np.testing.assert_allclose(network.apply(x), FUNCTIONS[activation](x), atol=atol)
+    np.testing.assert_allclose(network.apply(x), FUNCTIONS[activation](x), atol=1e-7)
 
 
 @pytest.mark.parametrize("output", ["linear", "sigmoid", "softmax"])
