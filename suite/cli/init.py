@@ -47,7 +47,7 @@ def init(
     sources = _sources(files, signal, background)
     if not files and (label or signal_value or target):
         raise StudyError(
-            "--signal and --background give the classes. Remove --label, --signal-value and --target."
+            "--label, --signal-value and --target go with one labelled table. Remove them."
         )
     if target and (label or signal_value):
         raise StudyError("Give --label to classify or --target to regress, not both.")

@@ -27,10 +27,9 @@ def assemble(recipe: Recipe, pieces: Iterable[Piece]) -> Dataset:
     """The data set made of `recipe.read()`, whose columns the caller may have changed."""
     vocabularies: dict[str, dict[str, int]] = {}
     simulated = Collector(recipe, recipe.parts, vocabularies)
-    measured = recipe.control and Collector(recipe, [recipe.control], vocabularies)
+    measured = Collector(recipe, [recipe.control], vocabularies) if recipe.control else None
     for piece in pieces:
         (measured if measured and piece.part is recipe.control else simulated).add(piece)
-        del piece  # or it would stay in memory while the next is read
     return _Assembly(recipe, simulated).dataset(measured)
 
 
@@ -40,6 +39,10 @@ class _Assembly:
         self.findings = list(recipe.findings)
         self.problems: list[str] = []
         self.flow: list[CutStep] = []
+        self.process_names: list[str] = []
+        self.populated: set[str | None] = set()
+        # By class, a sentence on each process that has no rows left.
+        self.losses: dict[str | None, list[str]] = {}
 
     def dataset(self, measured: Collector | None) -> Dataset:
         for collected in filter(None, (self.collected, measured)):
@@ -55,7 +58,7 @@ class _Assembly:
                 name: texts for name, (texts, _) in categories.items() if name in sample.names
             },
         )
-        control = measured and self._control(measured, sample)
+        control = self._control(measured, sample) if measured else None
         for each in filter(None, (sample, control)):
             for name, (_, new_codes) in categories.items():
                 _recode(_values_of(each, name), new_codes)
@@ -68,7 +71,9 @@ class _Assembly:
 
     def _sample(self) -> Sample:
         collected = self.collected
-        arrays = {key: growing.finish() for key, growing in collected.arrays.items()}
+        arrays: dict[str, Any] = {
+            key: growing.finish() for key, growing in collected.arrays.items()
+        }
         n_rows = collected.features.used
         if n_rows == 0:
             losses = [
@@ -83,31 +88,18 @@ class _Assembly:
         codes = arrays.pop("target", None)
         target = codes if codes is not None else np.empty(n_rows, np.int32)
         process = np.empty(n_rows, np.int16)
-        process_names: list[str] = []
-        populated, losses = set(), dict[str | None, list[str]]()
         for part, tally in collected.tallies.items():
             rows = slice(tally.start, tally.stop)
             scale = self._scale(part, tally)
             if scale != 1:
                 arrays["weight"][rows] *= scale
             by_code = class_of_code or [part.declared.class_name]
-            process_of_code = np.zeros(len(by_code), np.int16)
-            for name, class_name, members in _processes(part, tally, by_code, task):
-                self._add_flow(name, tally, members, scale)
-                if self.flow[-1].rows:
-                    process_of_code[members] = len(process_names)
-                    process_names.append(name)
-                    populated.add(class_name)
-                else:
-                    losses.setdefault(class_name, []).append(_loss(name, tally.flow, members))
             code = target[rows] if class_of_code else 0
-            process[rows] = process_of_code[code]
+            process[rows] = self._add_processes(part, by_code, task, scale)[code]
             if task != "regression":
-                indices = [
-                    class_names.index(name) if name in class_names else 0 for name in by_code
-                ]
-                target[rows] = np.array(indices, np.int32)[code]
-        self._report_losses(class_names, populated, losses)
+                index = [class_names.index(name) if name in class_names else 0 for name in by_code]
+                target[rows] = np.array(index, np.int32)[code]
+        self._report_losses(class_names)
         if self.problems:
             raise DataError(list_problems(CANNOT_LOAD, self.problems))
         return Sample(
@@ -115,12 +107,28 @@ class _Assembly:
             names=self.recipe.inputs.names,
             target=target,
             process=process,
-            process_names=tuple(process_names),
+            process_names=tuple(self.process_names),
             task=task,
             class_names=class_names,
             spectators={name: growing.finish() for name, growing in collected.spectators.items()},
             **arrays,
         )
+
+    def _add_processes(
+        self, part: Part, class_of_code: list[str | None], task: Task, scale: float
+    ) -> np.ndarray:
+        """Enter a part's processes with their cut flows. Gives the process of each label code."""
+        tally = self.collected.tallies[part]
+        process_of_code = np.zeros(len(class_of_code), np.int16)
+        for name, class_name, codes in _processes(part, tally, class_of_code, task):
+            self._add_flow(name, tally, codes, scale)
+            if self.flow[-1].rows:
+                process_of_code[codes] = len(self.process_names)
+                self.process_names.append(name)
+                self.populated.add(class_name)
+            else:
+                self.losses.setdefault(class_name, []).append(_loss(name, tally.flow, codes))
+        return process_of_code
 
     def _classes_of_labels(self) -> list[str | None]:
         labels = self.collected.labels
@@ -136,6 +144,9 @@ class _Assembly:
             for key, code in labels.codes.items()
             if kept[code] and classes[code] == "background"
         ]
+        if labels.merged:
+            problem = f"These labels are taken for the same: {some_of(sorted(labels.merged))}."
+            self.findings.append(Finding("warning", problem, "If they differ, rename one."))
         if labels.signal_keys and len(others) > 1:
             problem = f"The background is made of the labels {labels.listing(others)}."
             self.findings.append(Finding("note", problem, "Cut away any that do not belong."))
@@ -151,7 +162,7 @@ class _Assembly:
             task = "binary" if set(names) <= set(_TWO_CLASSES) else "multiclass"
         if task == "multiclass" and len(names) < 3:
             self.problems.append(
-                f'The classes are {" and ".join(names)}. Call two classes "signal" and "background".'
+                f"The classes are {' and '.join(names)}. Call two classes signal and background."
             )
         if task != "binary" and any(len(part.weights) > 1 for part in self.recipe.parts):
             self.problems.append(
@@ -186,18 +197,17 @@ class _Assembly:
                 self.flow.append(CutStep(name, step, int(rows), float(weight * scale)))
             before = rows
 
-    def _report_losses(
-        self, class_names: Iterable[str], populated: set[Any], losses: Mapping[Any, list[str]]
-    ) -> None:
+    def _report_losses(self, class_names: Iterable[str]) -> None:
         for name in class_names:
-            if name not in populated:
-                account = " ".join(losses.get(name, ["No row has its label."]))
+            if name not in self.populated:
+                account = " ".join(self.losses.get(name, ["No row has its label."]))
                 self.problems.append(
-                    f"The class {name} has no events. {account} Check the files, the label and the cut."
+                    f"The class {name} has no events. {account} "
+                    "Check the files, the label and the cut."
                 )
-        for name in populated.intersection(losses):
+        for losses in self.losses.values():
             self.findings += [
-                Finding("warning", loss, "Check its files and its cut.") for loss in losses[name]
+                Finding("warning", each, "Check its files and cut.") for each in losses
             ]
 
     def _report_faults(self, collected: Collector) -> None:

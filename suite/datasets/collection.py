@@ -62,7 +62,7 @@ class Tally:
         """`passed` is None for all rows, and `weight` None for weights of 1."""
         totals = self.flow.setdefault(step, defaultdict(lambda: np.zeros(2)))
         if passed is not None:
-            rows = np.count_nonzero(passed)
+            rows = int(np.count_nonzero(passed))
             weight, codes = (None if each is None else each[passed] for each in (weight, codes))
         if codes is None:
             totals[0] += rows, rows if weight is None else weight.sum()
@@ -84,7 +84,7 @@ class Collector:
         self.recipe, self.vocabularies = recipe, vocabularies
         self.is_control = parts[0] is recipe.control
         label = None if self.is_control else recipe.label
-        self.labels = label and Labels(label.expression, recipe.declaration.signal_value)
+        self.labels = Labels(label.expression, recipe.declaration.signal_value) if label else None
         self.tallies: dict[Part, Tally] = {}
         self.faults: defaultdict[str, Counter[Any]] = defaultdict(Counter)
         self._first_ids = _first_ids(parts)
@@ -125,12 +125,13 @@ class Collector:
         codes = passed = None
         if self.labels and recipe.label:
             codes = per_row["target"] = self.labels.encode(recipe.label.evaluate(chunk))
-            if unlabelled := np.count_nonzero(codes < 0):
+            if unlabelled := int(np.count_nonzero(codes < 0)):
                 faults[recipe.label.expression, "unlabelled"] += unlabelled
                 passed = codes >= 0
         weight = self._weigh(part, chunk, codes)
-        usable = None if weight is None else np.isfinite(weight)
-        counted = weight if usable is None or usable.all() else np.where(usable, weight, 0.0)
+        counted = weight
+        if weight is not None and not np.isfinite(weight).all():
+            counted = np.where(np.isfinite(weight), weight, 0.0)
 
         steps = [(cut.name, cut.passes(chunk)) for cut in part.cuts]
         if recipe.target and not self.is_control:
@@ -150,11 +151,11 @@ class Collector:
             per_row = {key: values[rows] for key, values in per_row.items()}
             weight = None if weight is None else weight[rows]
         if weight is not None:
-            faults["weight", "unweighable"] += np.count_nonzero(~np.isfinite(weight))
+            faults["weight", "unweighable"] += int(np.count_nonzero(~np.isfinite(weight)))
         return chunk, per_row | {"weight": np.float64(1) if weight is None else weight}
 
     def _weigh(self, part: Part, chunk: Chunk, codes: np.ndarray | None) -> np.ndarray | None:
-        weights = [formula and real(formula.numbers(chunk)) for formula in part.weights.values()]
+        weights = [real(each.numbers(chunk)) if each else None for each in part.weights.values()]
         if len(weights) == 1 or self.labels is None:
             return weights[0]
         signal, background = (1.0 if weight is None else weight for weight in weights)

@@ -102,8 +102,13 @@ def kind_of(column: Any) -> Kind:
 
 def kind_of_form(form: Any) -> Kind:
     """The kind of an awkward array with this form."""
+    import awkward as ak
+
     depth = 0
-    while hasattr(form, "content") and form.parameter("__array__") != "string":
+    while (
+        isinstance(getattr(form, "content", None), ak.forms.Form)
+        and form.parameter("__array__") != "string"
+    ):
         depth += form.is_list
         form = form.content
     if form.parameter("__array__") == "string":

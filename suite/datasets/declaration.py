@@ -1,5 +1,7 @@
 """The keys of a data set that comes from files."""
 
+# ruff: noqa: RUF012 (pydantic copies the default of a field)
+
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -132,7 +134,8 @@ class Declaration(TextOptions):
                     key,
                     (
                         "classes come either from the files (`signal`, `background`, a process's "
-                        "`class`) or from a column (`files` with `label` or `target`). Choose one way."
+                        "`class`) or from a column (`files` with `label` or `target`). "
+                        "Choose one way."
                     ),
                 )
                 return

@@ -37,6 +37,7 @@ INPUTS_VERSION = 1
 # Fibonacci hashing of the row's number, so that no pattern in a file's order lines up with a fold.
 DEFAULT_FOLD = "(LocalEntry$ * 2654435761 & 4294967295) >> 16"
 _BYTES_IN_CACHE = 1 << 19
+_FEW_COLUMNS = 10
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,8 @@ class Inputs:
     def to_json(self) -> dict[str, Any]:
         entries: list[dict[str, Any]] = []
         for variable in self.variables:
-            entries.append({"name": variable.name, "formula": variable.formula.expression})
+            formula = variable.formula.column or variable.formula.expression
+            entries.append({"name": variable.name, "formula": formula})
             if variable.sentinels:
                 entries[-1]["sentinels"] = list(variable.sentinels)
             if variable.categories is not None:
@@ -165,7 +167,8 @@ class Inputs:
 
     def _bound(self, available: Collection[str]) -> list[Variable]:
         """A variable that cannot be computed is taken from a column of its own name, if any."""
-        bound, problems = [], {}
+        bound = []
+        problems: dict[str, str] = {}
         for variable in self.variables:
             lacking = [name for name in variable.formula.columns if name not in available]
             if lacking and variable.name in available:
@@ -201,8 +204,12 @@ def fill(matrix: np.ndarray, columns: Sequence[np.ndarray]) -> None:
     """Write columns into a row-major matrix, a stretch at a time that stays in the cache."""
     step = max(_BYTES_IN_CACHE // max(matrix.strides[0], 1), 1024)
     for start in range(0, len(matrix), step):
-        stretch = np.array([column[start : start + step] for column in columns], dtype=matrix.dtype)
-        matrix[start : start + step] = stretch.T
+        rows = slice(start, start + step)
+        if len(columns) > _FEW_COLUMNS:
+            matrix[rows] = np.array([column[rows] for column in columns], dtype=matrix.dtype).T
+        else:
+            for place, column in enumerate(columns):
+                matrix[rows, place] = column[rows]
 
 
 def whole_numbers(formula: Formula, table: Any) -> np.ndarray:

@@ -10,21 +10,16 @@ from suite.errors import DataError
 
 MOST_CLASSES = 100
 _MOST_VALUES = 10_000
-_SIGNAL_WORDS = {"1", "s", "sig", "sgn", "signal", "t", "y", "yes", "pos", "positive", "+"}
-_BACKGROUND_WORDS = {
-    "0",
-    "-1",
-    "b",
-    "bg",
-    "bkg",
-    "bkgd",
-    "background",
-    "f",
-    "n",
-    "no",
-    "neg",
-    "negative",
-}
+# (signal, background). One label keeps to one pair: "t" and "b" are more likely quarks.
+_OBVIOUS_PAIRS = [
+    ({"1"}, {"0"}),
+    ({"1"}, {"-1"}),
+    ({"s", "sig", "sgn", "signal"}, {"b", "bg", "bkg", "bkgd", "background"}),
+    ({"t"}, {"f"}),
+    ({"y", "yes"}, {"n", "no"}),
+    ({"pos", "positive"}, {"neg", "negative"}),
+]
+_SIGNAL_WORDS = {word for signal, _ in _OBVIOUS_PAIRS for word in signal}
 
 
 def label_key(value: Any) -> str:
@@ -38,7 +33,7 @@ def label_key(value: Any) -> str:
 
 def is_obvious(keys: Sequence[str]) -> bool:
     """Whether these values say by themselves which is signal. -1, 0 and 1 are three classes."""
-    return set(keys) <= _SIGNAL_WORDS | _BACKGROUND_WORDS and not {"0", "-1"} <= set(keys)
+    return any(set(keys) <= signal | background for signal, background in _OBVIOUS_PAIRS)
 
 
 class Labels:
@@ -49,6 +44,7 @@ class Labels:
         self.signal_keys = [label_key(value) for value in signal_values]
         self.codes: dict[str, int] = {}
         self.spellings: list[str] = []
+        self.merged: set[str] = set()
 
     def encode(self, values: Any) -> np.ndarray:
         """Each row's code; -1 where it has no label."""
@@ -58,6 +54,8 @@ class Labels:
             code = self.codes.setdefault(label_key(text), len(self.codes))
             if code == len(self.spellings):
                 self.spellings.append(text)
+            elif text != self.spellings[code] and len(text) == 1:  # like a b quark and a B meson
+                self.merged.add(f"{self.spellings[code]} and {text}")
             if code >= _MOST_VALUES:
                 raise self._too_many()
             lookup.append(code)
@@ -80,7 +78,7 @@ class Labels:
         if self.signal_keys or is_obvious(keys):
             return [
                 ("signal" if signal else "background")
-                if self.signal_keys or is_obvious([key])
+                if self.signal_keys or is_obvious([*keys, key])
                 else None
                 for key, signal in zip(self.codes, self.is_signal(), strict=True)
             ]

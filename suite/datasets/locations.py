@@ -23,9 +23,13 @@ class FileLocation:
     tree: str | None
     name: str
 
-    def identity(self) -> Any:
+    def version(self) -> tuple[int, ...]:
+        """The time of the last change of status catches a rewrite that restores the other."""
         status = self.path.stat()
-        return [self.name, self.tree, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def identity(self) -> Any:
+        return [self.name, self.tree, *self.version()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from suite.datasets.declaration import TextOptions
 from suite.datasets.formats import chain, open_tables
-from suite.datasets.formulas import Formula
+from suite.datasets.formulas import Formula, Vocabulary
 from suite.errors import DataError, list_problems
 
 
@@ -31,8 +31,9 @@ def read(
     if formulas is None:
         formulas = [name for name, kind in known.items() if kind not in ("list", "other")]
     texts = [formulas] if isinstance(formulas, str) else dict.fromkeys(formulas)
-    wanted = [Formula.parse(each, known) for each in texts]
-    selection = Formula.parse(cut, known) if cut and cut.strip() else None
+    vocabulary = Vocabulary(known, texts)
+    wanted = [vocabulary.parse(each) for each in texts]
+    selection = vocabulary.parse(cut) if cut and cut.strip() else None
     needed = dict.fromkeys(name for each in (*wanted, selection) if each for name in each.columns)
     problems = [problem for table in tables for problem in table.missing(needed)]
     values: dict[str, list[Any]] = {}

@@ -10,7 +10,7 @@ from suite.datasets.columns import Chunk
 from suite.datasets.declaration import Control, Declaration, Process
 from suite.datasets.formats import chain, open_table
 from suite.datasets.formats.base import EventTable
-from suite.datasets.formulas import Formula
+from suite.datasets.formulas import Formula, Vocabulary
 from suite.datasets.inputs import DEFAULT_FOLD, Inputs, Variable
 from suite.datasets.locations import Location
 from suite.datasets.selection import (
@@ -87,6 +87,7 @@ class _Writer:
         self.findings: list[Finding] = []
         self.tables: list[EventTable] = []
         self.columns: dict[str, None] = {}
+        self.vocabulary = Vocabulary(())
         # Why a column is not a default input.
         self.taken: dict[str, str] = {}
         self.lacking: dict[str, dict[EventTable, None]] = {}
@@ -98,9 +99,14 @@ class _Writer:
         tables = {name: self._open(found) for name, found in locations.items()}
         control_tables = self._open([(location, Role.UNUSED) for location in control])
         self.tables = [table for opened in tables.values() for table in opened]
-        if not self.tables:
+        if not any(set(table.kinds.values()) - {"empty"} for table in self.tables):
+            self.problems += [
+                f"{table.name} holds no rows. Check the file." for table in self.tables
+            ]
             self._raise_problems()
         self.columns = dict.fromkeys(name for table in self.tables for name in table.kinds)
+        definitions = [*(declared.variables or ()), *declared.spectators]
+        self.vocabulary = Vocabulary(self.columns, definitions)
 
         label, target = self._answer(has_classes=any(p.class_name for p in processes.values()))
         event_id = self._parse(self._event_id(), "the event id")
@@ -110,7 +116,7 @@ class _Writer:
         for spectator in spectators:
             if len(spectator.formula.columns) == 1 and "[" not in spectator.formula.expression:
                 self.taken.setdefault(spectator.formula.columns[0], "a spectator")
-        variables = self._variables(declared.variables or self._default_variables())
+        variables = self._variables(declared.variables or self._default_variables(control_tables))
         self._check_variables(variables, spectators)
         self._note_unused_weights(weights.values())
         inputs = Inputs(
@@ -123,9 +129,9 @@ class _Writer:
             self._part(name, process, tables[name], weights[name], spectators, shared)
             for name, process in processes.items()
         )
-        real_data = declared.control and self._control(
-            declared.control, control_tables, spectators, measured
-        )
+        real_data = None
+        if declared.control:
+            real_data = self._control(declared.control, control_tables, spectators, measured)
         self._raise_problems()
         return Recipe(declared, parts, real_data, inputs, label, target, tuple(self.findings))
 
@@ -157,7 +163,7 @@ class _Writer:
         if not text or not text.strip():
             return None
         try:
-            formula = Formula.parse(text, self.columns)
+            formula = self.vocabulary.parse(text)
         except DataError as error:
             self.problems.append(str(error))
             return None
@@ -213,12 +219,12 @@ class _Writer:
         unused = [name for name in self.columns if purpose_of(name) == "weight"]
         if unused and not any(any(by_class.values()) for by_class in weights):
             problem = f"Every row has weight 1, although the files have {some_of(unused)}."
-            remedy = f'To use it, set `weight` (or `signal_weight`, `background_weight`) to "{unused[0]}".'
+            remedy = f'To use it, set `weight`, or the weight of one class, to "{unused[0]}".'
             self.findings.append(Finding("warning", problem, remedy))
 
-    def _default_variables(self) -> list[str]:
+    def _default_variables(self, control: Iterable[EventTable]) -> list[str]:
         declared = self.declared
-        plain, reasons = sort_columns(self.tables, self.taken, declared.ignore)
+        plain, reasons = sort_columns([*self.tables, *control], self.taken, declared.ignore)
         plain += [
             name
             for name in declared.categories
@@ -285,12 +291,19 @@ class _Writer:
             for name in set(listed).difference(known):
                 self.problems.append(f"`{key}` names no variable {name!r}. {suggest(name, known)}")
         for variable in variables:
-            for column in variable.formula.columns:
-                use = self.taken.get(column, "")
-                if use.startswith("the ") or (purpose_of(column) and variable.formula.column):
-                    problem = f"The input {variable.name} reads {column}, which is {use or DESCRIPTIONS[purpose_of(column) or 'id']}."
-                    remedy = "A classifier can cheat with it. Remove it from `variables`, unless it is measured in real data too."
-                    self.findings.append(Finding("warning", problem, remedy))
+            self._warn_of_bookkeeping(variable)
+
+    def _warn_of_bookkeeping(self, variable: Variable) -> None:
+        for column in variable.formula.columns:
+            use, purpose = self.taken.get(column, ""), purpose_of(column)
+            if not use.startswith("the "):
+                use = DESCRIPTIONS[purpose] if purpose and variable.formula.column else ""
+            if use:
+                subject = (
+                    column if variable.name == column else f"{variable.name} reads {column}, which"
+                )
+                remedy = "A method can cheat with it. Keep it only if real data has it too."
+                self.findings.append(Finding("warning", f"The input {subject} is {use}.", remedy))
 
     def _part(
         self,

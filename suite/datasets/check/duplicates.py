@@ -21,13 +21,13 @@ def check_duplicates(sample: Sample, excerpt: Excerpt) -> Iterator[Finding]:
     first, second = _identical_rows(sample, excerpt)
     if sample.given_role is not None:
         roles = sample.given_role
-        across = np.count_nonzero(roles[first] != roles[second])
-        share = across / max(np.count_nonzero(roles != Role.TRAIN), 1)
+        across = int(np.count_nonzero(roles[first] != roles[second]))
+        share = across / max(int(np.count_nonzero(roles != Role.TRAIN)), 1)
         if share >= _SHARE_THAT_MATTERS:
             yield Finding(
                 "error" if share > 0.5 else "warning",
-                f"{across:,} rows are the same in the files that train and those that test or validate.",
-                "Give each part its own events, or list the files once and let the suite split them.",
+                f"{across:,} rows are the same in the training files and the held-out ones.",
+                "Give each part its own events, or list the files once, to be split for you.",
             )
         return
     groups = groups_of(sample)

@@ -1,6 +1,7 @@
 """Variables that carry nothing, repeat others, or hide a code for "missing"."""
 
 from collections.abc import Iterator
+from typing import Any, Literal
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def check_variables(sample: Sample, excerpt: Excerpt) -> Iterator[Finding]:
         if has_too_many_categories(sample, name):
             yield Finding(
                 "warning",
-                f"{name} has {len(texts):,} categories in {len(sample):,} rows, too many to learn from.",
+                f"{name} has {len(texts):,} categories in {len(sample):,} rows: too many.",
                 "Leave it out, or merge its categories.",
             )
 
@@ -96,19 +97,19 @@ def _constants(sample: Sample, excerpt: Excerpt) -> Iterator[Finding]:
                 high[place, suspects], np.fmax.reduce(within, initial=np.nan)
             )
 
-    def those(chosen: np.ndarray) -> str:
+    def those(chosen: Any) -> str:
         listed = [sample.names[index] for index in np.flatnonzero(chosen)]
         return f"{some_of(listed)} {'is' if len(listed) == 1 else 'are'}"
 
     empty = np.isnan(low).all(axis=0)
     constant = (np.fmin.reduce(low) == np.fmax.reduce(high)) & ~has_gaps
-    useless = "error" if (empty | constant).all() else "warning"
+    useless: Literal["error", "warning"] = "error" if (empty | constant).all() else "warning"
     for chosen, state in ((empty, "missing in every event"), (constant, "constant")):
         if chosen.any():
             remedy = (
                 "No method can learn from that. Check the formula and the cut, or leave it out."
             )
-            yield Finding(useless, f"{those(chosen)} {state}.", remedy)  # type: ignore[arg-type]
+            yield Finding(useless, f"{those(chosen)} {state}.", remedy)
     for place, group in enumerate(present):
         for chosen, state in (
             (np.isnan(low[place]), "always missing"),
@@ -118,7 +119,7 @@ def _constants(sample: Sample, excerpt: Excerpt) -> Iterator[Finding]:
                 yield Finding(
                     "warning",
                     f"{those(chosen)} {state} in {names[group]}.",
-                    "If that comes from how the sample was made, leave it out: a method would learn it.",
+                    "If that only comes from how the sample was made, leave it out.",
                 )
 
 

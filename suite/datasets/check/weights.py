@@ -47,14 +47,15 @@ def check_weights(sample: Sample, excerpt: Excerpt) -> Iterator[Finding]:
             yield Finding(
                 "warning",
                 f"There are few effective events in {name}: {rows[group]:,} rows"
-                f"{worth if effective[group] < rows[group] - 0.5 else ''}. Its results will be rough.",
+                f"{worth if effective[group] < rows[group] - 0.5 else ''}. "
+                "Its results will be rough.",
                 "Add events, loosen the cut, or set `folds` so that every event is tested.",
             )
         if 0 < total[group] < _HEAVY_CANCELLATION * magnitude[group]:
             yield Finding(
                 "warning",
                 f"Negative weights cancel all but {total[group] / magnitude[group]:.0%} of {name}.",
-                "Check the weight formula. A method that drops negative weights learns another shape.",
+                "Check the weight formula. A method that drops them learns another shape.",
             )
     yield from _thin_processes(sample, weight, total)
     if sample.task == "regression" and np.ptp(sample.target) == 0:

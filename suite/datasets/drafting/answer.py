@@ -18,8 +18,8 @@ from suite.errors import DataError
 _ROWS_TO_LOOK_AT = 20_000
 _MOST_CLASSES_GUESSED = 20
 _FINAL_WORDS = {"final", "total", "tot", "full", "nominal"}
-_PARTIAL_WORDS = {"up", "down", "dn", "sys", "syst", "err", "sum", "pdf", "lhe", "scale", "ps", "pu",
-                  "pileup", "btag", "trigger", "xsec", "xsection", "scalefactor"}  # fmt: skip
+_PARTIAL_WORDS = {"up", "down", "dn", "sys", "syst", "err", "sum", "pdf", "lhe", "scale", "ps",
+                  "pu", "pileup", "btag", "trigger", "xsec", "xsection", "scalefactor"}  # fmt: skip
 
 
 def add_answer(
@@ -84,7 +84,7 @@ def _guess_label(table: EventTable) -> str:
 
 
 def _distinct_values(tables: Sequence[EventTable], label: str) -> dict[str, str]:
-    """The spelling of each value, as first met. All rows are read: a file may be sorted by class."""
+    """Each value's first spelling. All rows are read, since a file may be sorted by class."""
     formula = Formula.parse(label, tables[0].kinds)
     found: dict[str, str] = {}
     for _, chunk in chain(tables, formula.columns):

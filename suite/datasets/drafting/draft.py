@@ -54,7 +54,7 @@ class Draft:
     def as_study(self, name: str) -> str:
         heading = f"datasets.{_key(name)}"
         lines = [
-            "# Drafted by `suite init`. It runs as it is, but check the choices below: they are guesses.",
+            "# Drafted by `suite init`. It runs as it is, but check the guesses below.",
             "# Paths are relative to this file. `suite list` shows more methods.",
             "",
             _entry("methods", _METHODS[self.task]),

@@ -36,7 +36,7 @@ def add_sources(draft: Draft, given: dict[str, Sequence[str]]) -> None:
             processes[_process_name(source, sources, processes)] = {"class": key, "files": paths}
             draft.remark(
                 "processes",
-                "A process may have its own `weight`, `cut`, and `scale`, `yield` or `cross_section`.",
+                "Each may have a `weight`, a `cut`, and a `scale`, `yield` or `cross_section`.",
             )
             draft.remark("processes", comment)
 

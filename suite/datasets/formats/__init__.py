@@ -48,7 +48,8 @@ def open_table(
         return ParquetTable(location)
     if start[:4] in _FOREIGN:
         raise DataError(
-            f"The format of {location.name} is {_FOREIGN[start[:4]]}. Save it as CSV, Parquet or ROOT."
+            f"The format of {location.name} is {_FOREIGN[start[:4]]}. "
+            "Save it as CSV, Parquet or ROOT."
         )
     from suite.datasets.formats.text import TextTable
 

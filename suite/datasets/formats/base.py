@@ -41,7 +41,12 @@ class EventTable:
             rows = min(max(_VALUES_IN_A_CHUNK // max(len(names), 1), _FEWEST_ROWS), _MOST_ROWS)
         done = 0
         for columns, count in self._read(list(dict.fromkeys(names)), rows):
-            yield Chunk(columns, np.arange(done, done + count))
+            # A file may store far more in one piece, but what is computed from it stays small.
+            step = count if count <= 2 * rows else rows
+            for start in range(0, count, step) if count else [0]:
+                stop = min(start + step, count)
+                part = {name: column[start:stop] for name, column in columns.items()}
+                yield Chunk(part, np.arange(done + start, done + stop))
             done += count
 
     def head(self, names: Collection[str], rows: int) -> Chunk:

@@ -5,9 +5,12 @@ ignores cuts and unknown names.
 """
 
 import bisect
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import uproot
@@ -20,17 +23,38 @@ from suite.errors import DataError, SuiteError, suggest
 _TREE_CLASSES = {"TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple"}
 
 
+class _Reopening(threading.local):
+    """A file that is open only during a read, so that a study may name thousands."""
+
+    def __init__(self, path: Path):
+        self.path, self.position = path, 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, position: int) -> None:
+        self.position = position
+
+    def read(self, size: int) -> bytes:
+        with self.path.open("rb", buffering=0) as stream:
+            stream.seek(self.position)
+            return stream.read(size)
+
+
+@lru_cache(maxsize=8)
+def _directory(path: Path, *version: Any) -> Any:
+    """Kept for a while, since parsing a tree of many branches takes longer than reading a few."""
+    return uproot.open(_Reopening(path), array_cache=None, use_threads=False)
+
+
 @contextmanager
 def _opened(location: FileLocation) -> Iterator[Any]:
     try:
-        with (
-            location.path.open("rb") as stream,
-            uproot.open(stream, array_cache=None, use_threads=False) as directory,
-        ):
-            size, stated = location.path.stat().st_size, directory.file.fEND
-            if size < stated:
-                raise damaged(location.name, f"it has {size:,} of its {stated:,} bytes")
-            yield directory
+        directory = _directory(location.path.resolve(), *location.version())
+        size, stated = location.path.stat().st_size, directory.file.fEND
+        if size < stated:
+            raise damaged(location.name, f"it has {size:,} of its {stated:,} bytes")
+        yield directory
     except (SuiteError, MemoryError):
         raise
     except Exception as error:  # uproot and its decompressors raise many kinds on bad bytes
@@ -84,55 +108,74 @@ class _RootTable(EventTable):
 class _Tree(_RootTable):
     def __init__(self, location: FileLocation, path: str, tree: Any):
         super().__init__(location, path, tree)
-        self.kinds = {name: kind for name, (_, _, kind) in _branches(tree).items()}
+        self.kinds = {name: column.kind for name, column in _columns(tree).items()}
 
     def _read(self, names: list[str], rows: int) -> Iterator[tuple[dict[str, Any], int]]:
         with _opened(self._location) as directory:
             tree = directory[self._path]
-            branches = _branches(tree)
-            baskets = [branches[name][0].entry_offsets for name in names]
+            columns = _columns(tree)
+            baskets = [columns[name].branch.entry_offsets for name in names]
             for start, stop in _ranges(baskets, tree.num_entries, rows):
-                yield {name: _array(*branches[name], start, stop) for name in names}, stop - start
+                yield {name: columns[name].read(start, stop) for name in names}, stop - start
 
 
-def _array(branch: Any, leaf: str | None, kind: Kind, start: int, stop: int) -> Any:
-    library = "ak" if kind == "list" else "np"
-    array = branch.array(entry_start=start, entry_stop=stop, library=library, array_cache=None)
-    return as_column(array if leaf is None else array[leaf])
+class _Column(NamedTuple):
+    """A branch, and within it the route to one leaf or member."""
+
+    branch: Any
+    route: tuple[str, ...]
+    kind: Kind
+
+    def read(self, start: int, stop: int) -> Any:
+        library = "ak" if self.kind == "list" or self.route else "np"
+        try:
+            array = self.branch.array(
+                entry_start=start, entry_stop=stop, library=library, array_cache=None
+            )
+        except (KeyError, NotImplementedError) as error:
+            raise DataError(
+                f"uproot cannot decode the branch {self.branch.name!r} ({error!r:.100}). "
+                "Leave it out, or save it as plain numbers."
+            ) from error
+        return as_column(array[self.route] if self.route else array)
 
 
-def _branches(tree: Any) -> dict[str, tuple[Any, str | None, Kind]]:
-    """By ROOT's name for it: each column's branch, its leaf if there are several, and its kind."""
-    found: dict[str, tuple[Any, str | None, Kind]] = {}
+def _columns(tree: Any) -> dict[str, _Column]:
+    """Each column of a TTree, by ROOT's name for it."""
+    found: dict[str, _Column] = {}
     for branch in tree.itervalues(recursive=True):
-        if branch.branches:
+        if branch.branches or branch.name.endswith(("fBits", "fUniqueID")):  # TObject's own
             continue
         name = branch.name.partition("[")[0] if branch.parent is not tree else branch.name
-        if name in found:
+        if name in found and branch.parent is not tree:
             name = f"{branch.parent.name.rstrip('.')}.{name}"
         try:
-            form = branch.interpretation.awkward_form(branch.file)
+            members = _members(branch.interpretation.awkward_form(branch.file))
         except Exception:  # a class that uproot cannot read must not hide the other branches
-            found[name] = branch, None, "other"
-            continue
-        for leaf in form.fields:
-            found[f"{name}.{leaf}"] = branch, leaf, _kind_of_member(form, [leaf])
-        if not form.fields:
-            found[name] = branch, None, kind_of_form(form)
+            members = {(): "other"}
+        for route, kind in members.items():
+            found[".".join((name, *route))] = _Column(branch, route, kind)
     return found
 
 
-def _kind_of_member(form: Any, route: Sequence[str]) -> Kind:
-    return kind_of_form(form.length_zero_array()[tuple(route)].form)
+def _members(form: Any) -> dict[tuple[str, ...], Kind]:
+    """The route to each innermost field of an awkward form, with its kind."""
+    if not form.fields:
+        return {(): kind_of_form(form)}
+    empty = form.length_zero_array()
+    return {
+        (field, *route): kind
+        for field in form.fields
+        for route, kind in _members(empty[field].form).items()
+    }
 
 
 class _NTuple(_RootTable):
     def __init__(self, location: FileLocation, path: str, tree: Any):
         super().__init__(location, path, tree)
-        form = tree.to_akform()[0]
-        routes = [route for route in _routes(form.length_zero_array()) if route[0] in tree]
-        self._routes = {".".join(route): route for route in routes}
-        self.kinds = {name: _kind_of_member(form, route) for name, route in self._routes.items()}
+        members = _members(tree.to_akform()[0])
+        self._routes = {".".join(route): route for route in members}
+        self.kinds = {name: members[route] for name, route in self._routes.items()}
 
     def _read(self, names: list[str], rows: int) -> Iterator[tuple[dict[str, Any], int]]:
         with _opened(self._location) as directory:
@@ -150,12 +193,6 @@ class _NTuple(_RootTable):
                     for name, (field, *members) in routes.items()
                 }
                 yield columns, stop - start
-
-
-def _routes(records: Any) -> Iterator[tuple[str, ...]]:
-    for field in records.fields:
-        inner = list(_routes(records[field]))
-        yield from [(field, *route) for route in inner] or [(field,)]
 
 
 def _ranges(baskets: list[Sequence[int]], total: int, rows: int) -> Iterator[tuple[int, int]]:

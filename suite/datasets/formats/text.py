@@ -152,7 +152,8 @@ class TextTable(EventTable):
                     return (
                         f"line {rows[fault].line:,} has {fields[fault]!r:.40} in the column "
                         f"{name!r}, which is not a plain number with the decimal mark "
-                        f"{layout.decimal!r}. Mend it, leave it empty if it is missing, "
+                        f"{layout.decimal!r} and no thousands separator. Mend it, "
+                        "leave it empty if it is missing, "
                         "set `decimal`, or list the column under `categories`."
                     )
         return None

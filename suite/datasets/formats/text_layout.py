@@ -29,6 +29,8 @@ _LIKE_A_NUMBER = re.compile(
 _COMMA_NUMBER = re.compile(r"[-+−]?\d*,\d+(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _POINT_NUMBER = re.compile(r"[-+−]?[\d,]*\.\d+(?:[eE][-+]?\d+)?")
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
+_POINT_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
 _TMVA_HEADER = re.compile(r"[^\s:,;]+/[A-Za-z](?::[^\s:,;]+)*|[A-Za-z_]\w*(?::[A-Za-z_][\w/]*)+")
 
 
@@ -71,7 +73,7 @@ def split_rows(
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#") and not line.startswith("#N/A")
+    return line.lstrip().startswith("#") and not _SPREADSHEET_ERROR.match(line)
 
 
 def find_layout(lines: list[str], options: TextOptions, is_whole: bool) -> Layout:
@@ -88,6 +90,12 @@ def find_layout(lines: list[str], options: TextOptions, is_whole: bool) -> Layou
     if not rows:
         raise DataError("it holds no rows. Check that it is the right file.")
     width = _usual_width(rows)
+    if separator != WHITESPACE:  # a row whose first text is like "#12" is no comment
+        marked = [line if is_comment(line) and line[1:2] != " " else "" for line in lines]
+        for row in split_rows(marked, separator):
+            if len(row.fields) == width and any(map(_like_a_number, row.fields)):
+                rows.append(row)
+        rows.sort()
     start = 0 if typed or options.header is False else _first_data_row(rows, width, options.header)
     above, data = rows[:start], rows[start:]
     header = typed or _header_among(above, width)
@@ -113,12 +121,10 @@ def find_layout(lines: list[str], options: TextOptions, is_whole: bool) -> Layou
 
 
 def _take_tmva_header(body: list[str]) -> Row | None:
-    """TMVA's `var1/F:var2/F`, which is removed from `body`."""
-    for index, line in enumerate(body):
-        if line.strip():
-            if not _TMVA_HEADER.fullmatch(line.strip()):
-                return None
-            body[index] = ""
+    """TMVA's `var1/F:var2/F`, which is removed from `body` with all above it."""
+    for index, line in enumerate(body[:_LINES_TO_FIND_SEPARATOR]):
+        if _TMVA_HEADER.fullmatch(line.strip()) and ("/" in line or not any(body[:index])):
+            body[: index + 1] = [""] * (index + 1)
             return Row(index + 1, [name.partition("/")[0] for name in line.strip().split(":")])
     return None
 
@@ -176,8 +182,9 @@ def _first_data_row(rows: list[Row], width: int, has_header: bool | None) -> int
         if index == filled[0] and _numbers_the_columns(given, [later[place] for place in numeric]):
             continue
         share = sum(map(_like_a_number, given)) / len(given) if given else float(index >= filled[0])
-        # Once the names are past, a row with a stray word is data, and its error names it.
-        if share == 1 or (share > 0 and index > filled[0]):
+        # A row of data with a stray word must not pass for names: its error names the word.
+        has_fraction = any(map(_POINT_NUMBER.fullmatch, given))
+        if share == 1 or (share > 0 and index > filled[0]) or (share >= 0.5 and has_fraction):
             return index
     return filled[0] + 1
 
@@ -218,7 +225,8 @@ def _commented_header(lines: list[str], separator: str, width: int) -> Row | Non
     for index, line in reversed(list(enumerate(lines))):
         if is_comment(line):
             rows = split_rows([line.lstrip("# \t")], separator, index + 1)
-            return rows[0] if rows and len(rows[0].fields) == width else None
+            is_header = rows and len(rows[0].fields) == width
+            return rows[0] if is_header and not any(map(_like_a_number, rows[0].fields)) else None
     return None
 
 
@@ -249,15 +257,22 @@ def _names(header: Row | None, width: int, columns: list[tuple[str, ...]]) -> li
 def _find_decimal(columns: list[tuple[str, ...]], separator: str) -> str:
     with_comma = [field for column in columns for field in column if "," in field]
     with_comma = list(filter(_COMMA_NUMBER.fullmatch, with_comma))
+    with_point = [field for column in columns for field in column if "." in field]
     if not with_comma:
+        if separator == ";" and with_point and all(map(_POINT_THOUSANDS.fullmatch, with_point)):
+            raise _ambiguous(with_point[0], ".")
         return "."
     if not all(map(_THOUSANDS.fullmatch, with_comma)):
         return ","
-    if any(_POINT_NUMBER.fullmatch(field) for column in columns for field in column):
+    if any(map(_POINT_NUMBER.fullmatch, with_point)):
         return "."
     if separator == ";":
         return ","
-    raise DataError(
-        f"{with_comma[0]!r} may have a decimal comma or a thousands separator. "
-        'Set decimal = "," for the first; for the second, save the numbers without it.'
+    raise _ambiguous(with_comma[0], ",")
+
+
+def _ambiguous(number: str, mark: str) -> DataError:
+    return DataError(
+        f"{number!r} may have a decimal mark or a thousands separator. "
+        f'Set decimal = "{mark}" for the first; for the second, save the numbers without it.'
     )

@@ -1,6 +1,7 @@
 """ROOT's formulas, parsed and evaluated on arrays. No formula is ever run as code."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from suite.datasets.formulas.operators import is_true
 from suite.datasets.formulas.syntax import MOST_CHARACTERS, FormulaError, Node, parse, split_name
 from suite.errors import suggest
 
-__all__ = ["Formula", "FormulaError"]
+__all__ = ["Formula", "FormulaError", "Vocabulary"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +102,32 @@ class Formula:
     def passes(self, table: Any) -> np.ndarray:
         """Which rows pass this formula as a cut. A row for which it has no value fails."""
         return is_true(self.numbers(table))
+
+
+class Vocabulary:
+    """The names that formulas may use: a file's columns, and those given with `:=`."""
+
+    def __init__(self, columns: Collection[str], definitions: Iterable[str] = ()):
+        """A definition may use those before it. A column hides a definition of its name."""
+        self.columns = columns
+        self._defined: dict[str, str] = {}
+        for text in definitions:
+            with suppress(FormulaError):  # raised again where the formula is used
+                if ":=" in text and (formula := self.parse(text)).name not in columns:
+                    self._defined[formula.name] = formula.expression
+
+    def parse(self, text: str) -> Formula:
+        """The formula with each defined name written out, so that it reads columns alone."""
+        formula = Formula.parse(text, self.columns)
+        pieces, done = [], 0
+        for node in formula.root.walk():
+            if node.kind == "column" and not node.children and node.value in self._defined:
+                pieces += [text[done : node.start], f"({self._defined[node.value]})"]
+                done = node.end
+        if not pieces:
+            return formula
+        written_out = Formula.parse("".join([*pieces, text[done:]]), self.columns)
+        return replace(written_out, name=formula.name)
 
 
 def _resolve(node: Node, text: str, columns: Collection[str]) -> Node:

@@ -17,6 +17,7 @@ from suite.datasets.formulas.functions import COUNTERS, FUNCTIONS, LIST_FUNCTION
 from suite.datasets.formulas.syntax import EQUALITIES, FormulaError, Node
 
 Sentinels = Mapping[str, Sequence[float]]
+_FIRST = np.int64(0)
 
 
 class _Lists(NamedTuple):
@@ -30,7 +31,7 @@ class _Instances:
     """The row and the list position of each instance. Without `rows`, there is one for each row."""
 
     rows: np.ndarray | None = None
-    position: Any = np.int64(0)
+    position: Any = _FIRST
     absent: Any = np.False_
     takes_lists: bool = False
 
@@ -153,7 +154,7 @@ class Evaluation:
         elif len(node.children) == 1:
             index = self._number(node.children[0], at)
         else:
-            index = np.int64(0)  # `_lists` has applied the indices
+            index = _FIRST  # `_lists` has applied the indices
         present = (index >= 0) & (index < at.spread(lists.counts))
         at.absent = at.absent | ~present
         place = np.where(present, at.spread(lists.starts) + index.astype(np.int64), 0)
@@ -205,9 +206,9 @@ class Evaluation:
                 waiting += node.children[1:] if node.value == "Alt$" else ()
                 continue
             waiting += node.children
-            if node.kind == "column" and node.value not in COUNTERS:
-                if kind_of(self.chunk.columns[node.value]) == "list" and self._is_open(node):
-                    yield node
+            column = self.chunk.columns.get(node.value) if node.kind == "column" else None
+            if column is not None and kind_of(column) == "list" and self._is_open(node):
+                yield node
 
     def _reduce(self, node: Node) -> np.ndarray:
         n_rows = len(self.chunk)
