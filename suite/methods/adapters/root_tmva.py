@@ -33,8 +33,8 @@ from suite.methods.tmva.syntax import split_type
 from suite.threads import thread_count
 
 PYTHON_VARIABLE = "MVA_SUITE_ROOT_PYTHON"
-# The middles of the hundred bins of signal efficiency for which TMVA's Cuts keep a box.
-BOX_EFFICIENCIES = (np.arange(100) + 0.5) / 100
+# TMVA's Cuts keep a box for each per cent of signal, and answer with the one after that asked for.
+BOX_EFFICIENCIES = (np.arange(99) + 0.5) / 100
 
 
 class RootTMVA(Method):
@@ -51,6 +51,7 @@ class RootTMVA(Method):
     booking: str = option("Fisher", 'TMVA\'s type and options, such as "BDT:NTrees=850".')
 
     measures_itself = True
+    late_imports = ("uproot",)
 
     @property
     def accepts_negative_weights(self) -> bool:

@@ -13,7 +13,9 @@ TYPES = (
 )
 _TYPE_PREFIXES = re.compile(r"^(?:ROOT(?:::|\.))?(?:TMVA(?:::|\.))?(?:Types(?:::|\.))?", re.I)
 _SPELLINGS = {f"{prefix}{name}".lower(): name for prefix in ("", "k", "Method") for name in TYPES}
-_FIELD = re.compile(r"(?P<not>[!~]?)(?P<key>[^=\[\]]*)(?:\[(?P<index>\d+)\])?(?:=(?P<value>.*))?")
+_FIELD = re.compile(
+    r"(?P<not>[!~]?)(?P<key>[^=\[\]]*)(?:\[(?P<index>\d{1,5})\])?(?:=(?P<value>.*))?"
+)
 
 
 class Field(NamedTuple):
@@ -26,22 +28,22 @@ class Field(NamedTuple):
     negated: bool
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
     """Without the quotes, spaces and line continuations of a string that spans lines of code."""
     return re.sub(r"""[\s"'\\]""", "", text)
 
 
 def _type_named(text: str) -> str | None:
-    return _SPELLINGS.get(_TYPE_PREFIXES.sub("", _bare(text)).lower())
+    return _SPELLINGS.get(_TYPE_PREFIXES.sub("", bare(text)).lower())
 
 
 def split_type(booking: str, default_type: str = "") -> tuple[str, str]:
     """TMVA's name for the type, and the options. A type at the start of `booking` wins."""
-    head, _, options = _TYPE_PREFIXES.sub("", _bare(booking)).partition(":")
+    head, _, options = _TYPE_PREFIXES.sub("", bare(booking)).partition(":")
     if named := _type_named(head):
         return named, options
     if named := _type_named(default_type):
-        return named, _bare(booking)
+        return named, bare(booking)
     meant = head if head.isalnum() and len(head) > 1 and not default_type else default_type
     raise StudyError(
         f"{meant or booking!r} is not a type of TMVA method. {suggest(meant, TYPES[:13])} "
@@ -52,7 +54,7 @@ def split_type(booking: str, default_type: str = "") -> tuple[str, str]:
 def fields(options: str) -> list[Field]:
     """The fields of an option string, in order."""
     parsed = []
-    for text in filter(None, _bare(options).split(":")):
+    for text in filter(None, bare(options).split(":")):
         match = _FIELD.fullmatch(text)
         if not match or not match["key"] or (match["not"] and match["value"] is not None):
             raise StudyError(f"Cannot read {text!r}. Write Key=value, Key[0]=value, Key or !Key.")
