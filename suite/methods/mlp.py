@@ -30,7 +30,7 @@ _LEAST_HELD_OUT = 20
 _PATIENCE_STEPS, _LEAST_PATIENCE, _BFGS_PATIENCE = 2500, 4, 80
 _FINAL_SLOWING = 0.3
 # A squared error is the smaller loss for the same misfit, and so needs the smaller penalty.
-_USUAL_L2 = {BINARY_ENTROPY: 0.8, SOFTMAX_ENTROPY: 0.8, SQUARED_ERROR: 0.03}
+_USUAL_L2 = {BINARY_ENTROPY: 1.3, SOFTMAX_ENTROPY: 1.3, SQUARED_ERROR: 0.03}
 
 
 class MLP(Method):
@@ -209,7 +209,7 @@ class MLP(Method):
 
         run(trained, self.max_epochs, 1.0)
         best = progress.best_epoch
-        n_more = min(1 + best // 2, patience, self.max_epochs - best)
+        n_more = min(max(best, patience // 2), patience, self.max_epochs - best)
         if len(held) and best > 0 and n_more > 0:
             progress.resume_without_held_out()
             run(np.concatenate(rows), n_more, _FINAL_SLOWING)
