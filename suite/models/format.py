@@ -6,8 +6,7 @@ other files  an XGBoost or LightGBM model, in that library's own format
 """
 
 import dataclasses
-import json
-import zipfile
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,8 +18,8 @@ from suite.methods.base import Method
 from suite.methods.booking import Booking
 from suite.methods.registry import KINDS
 from suite.methods.stored import STORED_CLASSES, LibraryFile
-
-FORMAT_VERSION = 1
+from suite.models.description import read_description, reading_model, write_description
+from suite.models.tmva_xml import quirks  # noqa: F401  (registers the steps of imported models)
 
 
 class UnsavableError(StoreError):
@@ -30,9 +29,9 @@ class UnsavableError(StoreError):
 def save_model(folder: Path, booking: Booking, about: Mapping[str, Any]) -> None:
     """Write a new `folder`. `about` is JSON-like, and comes back from `load_model`."""
     encoder = _Encoder()
-    content = {"format_version": FORMAT_VERSION, "about": about, "model": encoder.encode(booking)}
+    content = {"about": about, "model": encoder.encode(booking)}
     folder.mkdir()
-    (folder / "model.json").write_text(json.dumps(content), encoding="utf-8")
+    write_description(folder, content)
     np.savez(folder / "arrays.npz", allow_pickle=False, **encoder.arrays)
     for file in encoder.files:
         (folder / file.name).write_bytes(file.content)
@@ -40,19 +39,10 @@ def save_model(folder: Path, booking: Booking, about: Mapping[str, Any]) -> None
 
 def load_model(folder: Path) -> tuple[Booking, dict[str, Any]]:
     """The fitted booking, and what was saved about it."""
-    try:
-        content = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-        if content["format_version"] > FORMAT_VERSION:
-            raise StoreError(
-                f"{folder} has model format {content['format_version']}, but this release reads "
-                f"up to {FORMAT_VERSION}. Upgrade mva-suite."
-            )
+    with reading_model(folder):
+        content = read_description(folder)
         with np.load(folder / "arrays.npz") as arrays:
             return _decode(content["model"], arrays, folder), content["about"]
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise StoreError(
-            f"{folder} is not a whole saved model ({error}). Copy the folder again, or retrain."
-        ) from None
 
 
 class _Encoder:
@@ -77,7 +67,7 @@ class _Encoder:
             return {"bytes": self._keep(np.frombuffer(value, dtype=np.uint8))}
         if isinstance(value, LibraryFile):
             self.files.append(value)
-            return {"file": value.name}
+            return {"file": value.name, "sha256": hashlib.sha256(value.content).hexdigest()}
         if STORED_CLASSES.get(type(value).__name__) is type(value):
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return {"class": type(value).__name__, "fields": self._each(fields)}
@@ -122,9 +112,14 @@ def _decode(node: Any, arrays: Mapping[str, np.ndarray], folder: Path) -> Any:
             return arrays[name]
         case {"bytes": name}:
             return arrays[name].tobytes()
-        case {"file": name}:
-            return LibraryFile(name, (folder / Path(name).name).read_bytes())
+        case {"file": name, "sha256": expected}:
+            content = (folder / Path(name).name).read_bytes()
+            if hashlib.sha256(content).hexdigest() != expected:  # the library might crash on it
+                raise ValueError(f"{name} has changed")
+            return LibraryFile(name, content)
         case {"class": name, "fields": fields}:
+            if name not in STORED_CLASSES:
+                import suite.models.tmva_xml.quirks  # noqa: F401 (those of imported models)
             return STORED_CLASSES[name](**each(fields))
         case {"method": kind, "options": options, "fitted": fitted}:
             # A file names only our own kinds, so opening one never imports anything else.

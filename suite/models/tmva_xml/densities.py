@@ -120,7 +120,7 @@ def _spline(histogram: Histogram, method: int, x: np.ndarray) -> np.ndarray:
 
 
 def _parabola(histogram: Histogram, first: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Through three bins. In float32 and in TMVA's order, since the rounding can reach per cents."""
+    """Through three bins. In float32 and TMVA's order, as the rounding can reach per cents."""
     x = at.astype(np.float32)
     x1, x2, x3 = (histogram.centres.astype(np.float32)[first + i] for i in range(3))
     y1, y2, y3 = (histogram.contents.astype(np.float32)[first + i] for i in range(3))

@@ -56,7 +56,7 @@ def _leaf_value(fields: dict[str, str], answer: str) -> float:
 
 
 def with_preselection(trees: list[Tree], document: Document, saturate: bool) -> list[Tree]:
-    """`DoPreselection` answers ±1 beyond some cuts. So does the sum, if each tree has them first."""
+    """`DoPreselection` answers ±1 beyond some cuts. So does a sum of trees that all begin so."""
     fields = document.weights.attrib
     verdicts = [
         (variable, float(fields[f"{name}Value"]), side == "Low", sign)

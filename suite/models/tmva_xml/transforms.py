@@ -60,9 +60,9 @@ def _selection(element: Element, side: str, document: Document) -> list[int]:
     if element.find("Selection") is None:
         return [*range(len(variables)), *[_TARGET] * int(element.get("NTargets", 0))]
     numbering = {variable.expression: i for i, variable in enumerate(variables)}
-    labels = {variable.label: i for i, variable in enumerate(variables)}
+    numbering |= {variable.label: i for i, variable in enumerate(variables)}
     return [
-        labels.get(entry.attrib["Label"], numbering.get(entry.attrib["Expression"], len(variables)))
+        numbering[entry.attrib["Label" if entry.get("Label") in numbering else "Expression"]]
         if entry.attrib["Type"] == "Variable"
         else (_TARGET if entry.attrib["Type"] == "Target" else _SPECTATOR)
         for entry in element.iterfind(f"Selection/{side}/{side}")

@@ -30,6 +30,7 @@ from suite.models.tmva_xml.quirks import SinglePrecision
 _RELEASE = "4.2.0 [262656]"
 # Two bins for each per cent, so that 0.29 finds its box although 100 × 0.29 is 28.999...
 _EFFICIENCY_BINS = 200
+_IMPORTED = "it was imported from TMVA. Use the weight file that it came from"
 _STEP_REMEDIES = {
     CategoryEncoder: "XML cannot hold text categories. Train on numeric variables",
     CumulativeTransform: "TMVA cannot repeat our gaussianise or uniform exactly. Train without it",
@@ -83,8 +84,8 @@ def _setup(booking: Booking, variables: list[Variable], spectators: list[Variabl
             "it has learnt what to do with missing values, which XML cannot say. Train with a "
             "number in their place, as `Alt$(x, -999)` gives, and declare no sentinel"
         )
-    if getattr(booking, "output_steps_", ()):
-        raise UnsupportedError("it was imported from TMVA. Use the weight file that it came from")
+    if booking.output_steps_:
+        raise UnsupportedError(_IMPORTED)
     setup = Element("MethodSetup", Method=f"{body.kind}::{body.kind}")
     info = SubElement(setup, "GeneralInfo")
     general = {
@@ -131,8 +132,7 @@ def _transformations(steps: Sequence[Any], variables: list[Variable]) -> Element
         if isinstance(step, Imputer | SinglePrecision):  # neither changes what TMVA can be given
             continue
         if not isinstance(step, Rescaling | AffineTransform):
-            otherwise = "it was imported from TMVA. Use the weight file that it came from"
-            raise UnsupportedError(_STEP_REMEDIES.get(type(step), otherwise))
+            raise UnsupportedError(_STEP_REMEDIES.get(type(step), _IMPORTED))
         matrix = np.diag(step.scale) if isinstance(step, Rescaling) else step.matrix
         transform = SubElement(parent, "Transform", Name="PCA")
         selection = SubElement(transform, "Selection")
@@ -209,7 +209,7 @@ def _network(network: Network) -> _Body:
         for synapses in layer:
             SubElement(parent, "Neuron", NSynapses=str(len(synapses))).text = _text(synapses)
     options = {
-        "NeuronType": {"rational-tanh": "tanh", "relu": "ReLU"}.get(neuron, neuron),
+        "NeuronType": neuron.replace("relu", "ReLU"),
         "EstimatorType": "CE" if output == "sigmoid" else "MSE",
     }
     return _Body("MLP", options, weights)

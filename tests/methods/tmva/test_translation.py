@@ -52,7 +52,10 @@ def test_all_the_ways_to_write_a_booking_mean_the_same(booking, default_type):
         ("BDT:Grad:PruneMethod=CostComplexity:PruneStrength=50", {"boost": "gradient"}),
         ("Fisher:Fisher", {"variant": "fisher"}),
         ("Fisher:Mahalanobis:IgnoreNegWeightsInTraining", {"negative_weights": "drop"}),
-        ("LD:VarTransform=G_Signal,d_AllClasses+Norm", {"transforms": ["gaussianise:signal", "decorrelate", "normalise"]}),
+        (
+            "LD:VarTransform=G_Signal,d_AllClasses+Norm",
+            {"transforms": ["gaussianise:signal", "decorrelate", "normalise"]},
+        ),
         ("HMatrix:VarTransform=P_Background", {"class_transforms": ["pca"]}),
         ("MLP", {"activation": "sigmoid", "hidden_layers": "N,N-1", "max_epochs": 500}),
         ("TMlpANN:BFGS", {"solver": "bfgs", "validation_fraction": 0.5}),
@@ -63,7 +66,10 @@ def test_all_the_ways_to_write_a_booking_mean_the_same(booking, default_type):
         ("Cuts:EffPDF", {"search": "genetic", "efficiencies": "pdf", "cut_min": []}),
         ("Cuts:VarProp[1]=FMax", {"force": ["none", "max"]}),
         ("Cuts:VarProp=FSmart:VarProp[1]=FMax", {"force": ["smart", "max", "smart", "..."]}),
-        ("Cuts:CutRangeMin[1]=-1:CutRangeMax=4", {"cut_min": [None, -1], "cut_max": [4, 4, 4, "..."]}),
+        (
+            "Cuts:CutRangeMin[1]=-1:CutRangeMax=4",
+            {"cut_min": [None, -1], "cut_max": [4, 4, 4, "..."]},
+        ),
         ("Likelihood:KDE:KDEFineFactor=0.3", {"interpolation": "kde", "kde_width": 1.0}),
         (
             "Likelihood:NSmoothBkg[1]=10:NSmooth=1:PDFInterpol[0]=Spline1",
@@ -77,8 +83,14 @@ def test_all_the_ways_to_write_a_booking_mean_the_same(booking, default_type):
         ),
         # The positional strings of 2006.
         ("MethodCuts:MC:100:AllFSmart", {"search": "scan", "force": "smart"}),
-        ("MethodCuts:FitPDF:100:FMax::FMin", {"efficiencies": "pdf", "force": ["max", "none", "min"]}),
-        ("MethodLikelihood:Spline3:2:25:Decorr", {"n_smooth": 2, "events_per_bin": 25, "class_transforms": ["decorrelate"]}),
+        (
+            "MethodCuts:FitPDF:100:FMax::FMin",
+            {"efficiencies": "pdf", "force": ["max", "none", "min"]},
+        ),
+        (
+            "MethodLikelihood:Spline3:2:25:Decorr",
+            {"n_smooth": 2, "events_per_bin": 25, "class_transforms": ["decorrelate"]},
+        ),
         ("MethodCFMlpANN:5000:N:N-1", {"max_epochs": 5000, "hidden_layers": "N,N-1"}),
         (
             "MethodBDT:200:EpsilonBoost:SdivSqrtSplusB:10:0.95:30",
@@ -86,7 +98,7 @@ def test_all_the_ways_to_write_a_booking_mean_the_same(booking, default_type):
             | {"min_node_events": 10, "max_node_purity": 0.95, "max_depth": None},
         ),
     ],
-)  # fmt: skip
+)
 def test_options_take_tmva_s_meaning_and_defaults(booking, expected):
     kind, translated, _ = translate_booking(booking)
     assert {key: translated[key] for key in expected} == expected
