@@ -209,7 +209,8 @@ class MLP(Method):
 
         run(trained, self.max_epochs, 1.0)
         best = progress.best_epoch
-        n_more = min(max(best, patience // 2), patience, self.max_epochs - best)
+        plateau = progress.epoch - best  # short if the network overtrains quickly
+        n_more = min(max(best, plateau) // 2, patience, self.max_epochs - best)
         if len(held) and best > 0 and n_more > 0:
             progress.resume_without_held_out()
             run(np.concatenate(rows), n_more, _FINAL_SLOWING)
