@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from suite import metrics
     from suite.api.booking import book, book_tmva
+    from suite.api.reader import Reader
     from suite.api.running import report, run
     from suite.datasets.reading import read
     from suite.errors import SuiteError
 
-__all__ = ["SuiteError", "book", "book_tmva", "metrics", "read", "report", "run"]
+__all__ = ["Reader", "SuiteError", "book", "book_tmva", "metrics", "read", "report", "run"]
 
 # Each name is imported when first used, so that the command starts at once.
 _HOMES = {
+    "Reader": "suite.api.reader",
     "SuiteError": "suite.errors",
     "book": "suite.api.booking",
     "book_tmva": "suite.api.booking",

@@ -39,7 +39,7 @@ class MethodEntry:
         merged = self.options | dict(options)
         if self.kind in KINDS:
             # Whoever asks for 31 leaves does not want a preset's depth to cap them at 8.
-            if options.get("max_leaves") and "max_depth" not in options:
+            if options.get("max_leaves") not in (None, "none") and "max_depth" not in options:
                 merged["max_depth"] = None
             # TOML has no null.
             merged |= {

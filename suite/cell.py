@@ -6,6 +6,9 @@ from typing import Any, Self
 from suite.fingerprint import digest
 from suite.split import SplitRule
 
+# The kind of a cell that trains nothing, but scores with a model from a file.
+FIXED = "fixed"
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -15,13 +18,15 @@ class Cell:
         dataset: The data set's name in the study.
         method: The method's name in the study, followed by its point of the option grid.
         family: The same name without the grid point.
-        kind: A kind from the registry, or a user's `module:Class`.
+        kind: A kind from the registry, `FIXED`, or a user's `module:Class`.
         options: What the estimator is booked with, but for its threads and device.
         split: Which events train, validate and test. Cells that share it and their data can be
             compared event by event.
         code: A digest of the code and libraries that run it.
         data: The key of its data set in the store.
         batch_sizes: The numbers of events for which to time a single call of the scorer.
+        diagnostics: Whether to find the variables' importance and the learning curve.
+        model: Its model's folder below the run's `models`. The folds of a method share one.
         sweep: `dataset` without its point of the data set's grid.
         point: That point, such as {"dimensions": 16}.
         key: A digest of everything that decides its result; empty until the data is loaded.
@@ -41,6 +46,8 @@ class Cell:
     code: str
     data: str = ""
     batch_sizes: list[int] = field(default_factory=list)
+    diagnostics: bool = True
+    model: str = ""
     sweep: str = ""
     point: dict[str, Any] = field(default_factory=dict)
     key: str = ""
@@ -57,4 +64,4 @@ class Cell:
     def keyed(self, events_digest: str) -> Self:
         """Names and limits are no part of the key: they do not change what a cell finds."""
         job = [self.kind, self.options, asdict(self.split), self.device, self.threads, self.code]
-        return replace(self, key=digest([events_digest, self.batch_sizes, *job]))
+        return replace(self, key=digest([events_digest, self.batch_sizes, self.diagnostics, *job]))

@@ -3,6 +3,7 @@
 run.json           the study, and the cells that it expands to
 samples/KEY/       a data set: dataset.json, and one .npy file for each array
 cells/KEY/         a finished cell: result.json, scores.npz and model/
+models/DATA/NAME/  a method's model for use: all its folds, with their working points
 
 Each is put in place by one rename, so a crash leaves it whole or absent.
 """
@@ -42,6 +43,7 @@ class Run:
         command: How to run it again.
         datasets, methods: A description for each data set and each family of methods, in the
             study's order.
+        significance: For each data set, its `significance` table.
     """
 
     name: str
@@ -51,6 +53,7 @@ class Run:
     command: str = ""
     datasets: dict[str, str] = field(default_factory=dict)
     methods: dict[str, str] = field(default_factory=dict)
+    significance: dict[str, dict[str, Any]] = field(default_factory=dict)
     cells: list[Cell] = field(default_factory=list)
 
 
@@ -64,7 +67,7 @@ class Store:
         import filelock
 
         lock_file = self.folder / _LOCK_FILE
-        ours = [REPORT_FILE, TABLE_FILE, _RUN_FILE, "cells", "samples"]
+        ours = [REPORT_FILE, TABLE_FILE, _RUN_FILE, "cells", "samples", "models"]
         clashes = [name for name in ours if (self.folder / name).exists()]
         if clashes and not (lock_file.exists() or self._holds_a_run()):
             raise StoreError(
@@ -83,7 +86,7 @@ class Store:
                 f"Cannot write to {self.folder}: {error.strerror}. Choose another with --out."
             ) from None
         try:
-            for place in ("", "cells/", "samples/"):
+            for place in ("", "cells/", "samples/", "models/*/"):
                 for leftover in self.folder.glob(f"{place}.*.partial.*"):
                     remove(leftover)
             if not (self.folder / _RUN_FILE).exists():
@@ -118,6 +121,12 @@ class Store:
         return self.folder / "cells" / cell.key
 
     def model_path(self, cell: Cell) -> Path | None:
+        """The model for users, with all its folds; `None` if there is none."""
+        path = self.folder / "models" / cell.model
+        return path if cell.model and path.is_dir() else None
+
+    def trained_path(self, cell: Cell) -> Path | None:
+        """What this very cell trained; `None` if it could not be saved."""
         path = self.cell_folder(cell) / "model"
         return path if path.is_dir() else None
 

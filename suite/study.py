@@ -38,6 +38,15 @@ class Limits(Table):
     memory_mb: Annotated[float, Field(gt=0)] | None = None
 
 
+class Significance(Table):
+    """How each method's working point is chosen."""
+
+    figure: Literal["simple", "simple_with_sigma", "asimov", "asimov_with_sigma"] = "asimov"
+    background_uncertainty: Annotated[float, Field(ge=0)] = 0.0
+    min_effective_background: Annotated[float, Field(ge=1)] = 25.0
+    min_background: Annotated[float, Field(ge=0)] = 3.0
+
+
 class Exclusion(Table):
     """Leaves out each cell that matches all the keys given. In a name, `*` is any text."""
 
@@ -64,6 +73,8 @@ class Axes(Table):
     threads: Annotated[list[Count], OneOrMore] = []
     repeats: Count = 1
     batch_sizes: Annotated[list[Count], OneOrMore] = []
+    diagnostics: bool = True
+    significance: Significance = Significance()
 
 
 class DatasetUse(Axes):
@@ -75,6 +86,14 @@ class DatasetUse(Axes):
     min_events: Count = 2000  # `scale` takes no number of events below this
 
 
+class FixedModel(Table):
+    """A method's table that names a TMVA weight file or a saved model, to be scored as it is."""
+
+    weights: str
+    efficiency: Annotated[float, Field(gt=0, le=1)] | None = None
+    description: str = ""
+
+
 class Study(Axes):
     """A study as written. Its data sets and methods are checked when they are resolved."""
 
@@ -84,6 +103,7 @@ class Study(Axes):
     datasets: dict[str, dict[str, Any]]
     methods: dict[str, dict[str, Any]]
     seed: int = 0
+    trees: bool = False
     scale: Annotated[float, Field(gt=0)] = 1.0
     limits: Limits = Limits()
     exclude: Annotated[list[Exclusion], OneOrMore] = []

@@ -6,13 +6,13 @@ from typing import Any
 
 from suite.catalogue import dataset_entry, entries
 from suite.datasets.generators import open_generator
-from suite.datasets.writing import Columns, write_table, writer_for
+from suite.datasets.writing import Columns, format_of, write_table
 from suite.errors import StudyError, suggest
 from suite.study import DatasetUse
 
 
 def write_generated(dataset: str, parameters: Mapping[str, Any], path: Path) -> Columns:
-    writer_for(path)  # refuses an unknown format before any work is done
+    format_of(path)  # refuses an unknown format before any work is done
     if dataset not in (presets := entries("datasets")):
         raise StudyError(f"{dataset!r} is not in the catalogue. {suggest(dataset, presets)}")
     preset, _ = dataset_entry(dataset, {}, Path.cwd())

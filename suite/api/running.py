@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from suite.api.progress import Progress
+from suite.api.tmva_trees import write_tmva_trees
 from suite.errors import StudyError
 from suite.plan import Plan, make_plan
 from suite.plan.finding import StudyLike
 from suite.reports import publish
+from suite.runner.collecting import collect_models
 from suite.runner.execute import execute
 from suite.store import Run, Store
 
@@ -66,6 +68,9 @@ def run_plan(
     with store.locked(), Progress(plan, quiet) as progress:
         execute(plan, store, _describe(plan), progress, scheduler, fresh)
         progress.waiting("the report")
+        collect_models(store)
+        if plan.study.trees:
+            write_tmva_trees(store)
         return publish(store)
 
 
@@ -73,6 +78,7 @@ def rebuild(folder: Path) -> "Summary":
     store = Store(folder)
     store.run()  # says what is wrong with a folder that holds no run, before the lock creates it
     with store.locked():
+        collect_models(store)
         return publish(store, force=True)
 
 
@@ -92,6 +98,7 @@ def _describe(plan: Plan) -> Run:
         command=command,
         datasets={name: dataset.use.description for name, dataset in plan.datasets.items()},
         methods=plan.methods,
+        significance={name: d.use.significance.model_dump() for name, d in plan.datasets.items()},
     )
 
 

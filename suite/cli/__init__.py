@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from suite.cli.apply import apply, export
 from suite.cli.catalogue import list_catalogue
 from suite.cli.generate import generate
 from suite.cli.init import init
@@ -26,6 +27,8 @@ app.command()(report)
 app.command("list")(list_catalogue)
 app.command()(init)
 app.command()(generate)
+app.command()(apply)
+app.command()(export)
 
 
 def main() -> None:

@@ -30,9 +30,10 @@ def _version(distribution: str) -> str:
 
 
 def code_version(kind: str) -> str:
+    method_code: object = None
     if kind in KINDS:
-        method_code: object = code_digest(KINDS[kind].module)
-    else:
+        method_code = code_digest(KINDS[kind].module)
+    elif ":" in kind:
         method_code = _users_code(importlib.import_module(kind.partition(":")[0]))
     return digest([method_code, code_digest("suite.runner.job"), library_versions(kind)])
 

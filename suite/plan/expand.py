@@ -4,19 +4,22 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from suite.catalogue import MethodEntry
-from suite.cell import Cell
+from suite.cell import FIXED, Cell
 from suite.errors import StudyError, list_problems, suggest
 from suite.fingerprint import digest, seed_from
 from suite.plan.code import code_version
 from suite.plan.exclusions import excludes, unknown_names
 from suite.plan.finding import StudyFile, StudyLike, find_study, parse_study
+from suite.plan.naming import with_model_names
 from suite.plan.resolve import (
     Problems,
     ResolvedDataset,
     allow_imports_from,
+    checked_options,
     refuse_too_many,
     resolve_dataset,
     resolve_method,
@@ -70,7 +73,7 @@ def make_plan(
     for name in parsed.datasets:
         with problems.at(f"datasets.{name}"):
             datasets |= resolve_dataset(name, parsed, file.folder)
-    all_methods = _resolve_methods(parsed, DatasetUse(), problems)
+    all_methods = _resolve_methods(parsed, DatasetUse(), file.folder, problems)
     stop_at_problems()
 
     with problems.at("the matrix"):
@@ -79,7 +82,7 @@ def make_plan(
     cells: list[Cell] = []
     sources: dict[str, Source] = {}
     for name, dataset in datasets.items():
-        methods = _methods_for(dataset, parsed, all_methods, problems)
+        methods = _methods_for(dataset, parsed, all_methods, file.folder, problems)
         with problems.at(f"datasets.{dataset.sweep}"):
             cells += _cross(name, dataset, methods, parsed, threads, sources)
     stop_at_problems()
@@ -99,31 +102,31 @@ def make_plan(
         methods={family: entry.description for family, entry in families.items()},
         sources={cell.data: sources[cell.data] for cell in cells},
         # Repeats are outermost, so that a slow spell of the machine hits all methods alike.
-        cells=sorted(cells, key=lambda cell: cell.repeat),
+        cells=sorted(with_model_names(cells), key=lambda cell: cell.repeat),
         notes=[f"{family}: {note}" for family, entry in families.items() for note in entry.notes],
     )
 
 
-def _resolve_methods(study: Study, use: DatasetUse, problems: Problems) -> Methods:
+def _resolve_methods(study: Study, use: DatasetUse, folder: Path, problems: Problems) -> Methods:
     methods: Methods = []
     for family in use.methods or study.methods:
         with problems.at(f"methods.{family}"):
-            points = resolve_method(family, study, use.options)
+            points = resolve_method(family, study, use.options, folder)
             methods += [(family, label, entry) for label, entry in points.items()]
     return methods
 
 
 def _methods_for(
-    dataset: ResolvedDataset, study: Study, all_methods: Methods, problems: Problems
+    dataset: ResolvedDataset, study: Study, all_methods: Methods, folder: Path, problems: Problems
 ) -> Methods:
     use = dataset.use
     if not (use.methods or use.options):
         return all_methods
-    known = [key for *_, entry in all_methods for key in entry.book().get_params()]
+    known = [key for *_, entry in all_methods for key in checked_options(entry)]
     for key in use.options.keys() - set(known):
         place = f"datasets.{dataset.sweep}.options.{key}"
         problems.add(f"{place}: no method here has this option. {suggest(key, known)}")
-    return _resolve_methods(study, use, problems)
+    return _resolve_methods(study, use, folder, problems)
 
 
 def _count_cells(use: DatasetUse, methods: Methods) -> int:
@@ -167,9 +170,11 @@ def _cross(
                     repeat=repeat,
                     time_limit_s=study.limits.time_s,
                     memory_limit_mb=study.limits.memory_mb,
-                    code=code[entry.kind],
+                    # A fixed model may read spectators, which the events' digest leaves out.
+                    code=code[entry.kind] + data * (entry.kind == FIXED),
                     data=data,
                     batch_sizes=use.batch_sizes,
+                    diagnostics=use.diagnostics,
                     sweep=dataset.sweep,
                     point=dataset.point,
                 )

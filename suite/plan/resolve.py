@@ -1,7 +1,9 @@
 """Resolving each of a study's entries against the catalogue."""
 
+import hashlib
 import itertools
 import math
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from suite.catalogue import MethodEntry, dataset_entry, method_entry
+from suite.cell import FIXED
 from suite.datasets import open_source
 from suite.errors import StudyError, SuiteError, suggest
 from suite.plan.finding import with_value
 from suite.sample import Source
-from suite.study import Axes, DatasetUse, Study
+from suite.study import Axes, DatasetUse, FixedModel, Study
 from suite.validation import InvalidKeysError
 
 MOST_CELLS = 20_000
@@ -84,7 +87,9 @@ def _scaled(events: int, study: Study, use: DatasetUse) -> int:
     return max(round(events * study.scale), min(events, use.min_events))
 
 
-def resolve_method(name: str, study: Study, shared: Mapping[str, Any]) -> dict[str, MethodEntry]:
+def resolve_method(
+    name: str, study: Study, shared: Mapping[str, Any], folder: Path
+) -> dict[str, MethodEntry]:
     """The method at each point of its grid, by label.
 
     It takes those of a data set's `shared` options that it has, unless its entry sets them.
@@ -93,17 +98,38 @@ def resolve_method(name: str, study: Study, shared: Mapping[str, Any]) -> dict[s
     for label, _, table in _grid(name, study.methods[name]):
         if "device" in table:
             raise InvalidKeysError([("device", 'set it for the study, as in devices = ["gpu"].')])
+        if "weights" in table:
+            resolved[label] = _fixed_entry(FixedModel.parse(table), folder)
+            continue
         entry = method_entry(name, table)
         if shared:
-            known = _checked(entry)
+            known = checked_options(entry)
             entry = method_entry(name, {k: v for k, v in shared.items() if k in known} | table)
-        _checked(entry)
+        checked_options(entry)
         resolved[label] = entry
     return resolved
 
 
-def _checked(entry: MethodEntry) -> Mapping[str, Any]:
+def _fixed_entry(fixed: FixedModel, folder: Path) -> MethodEntry:
+    path = folder / fixed.weights
+    if not path.exists():
+        hint = suggest(path.name, (beside.name for beside in path.parent.glob("*")))
+        raise InvalidKeysError([("weights", f"there is no {path}. {hint}")])
+    content = hashlib.sha256()
+    for file in filter(Path.is_file, [path, *sorted(path.rglob("*"))]):
+        content.update(file.read_bytes())
+    options = {
+        "weights": os.path.relpath(path, folder),
+        "efficiency": fixed.efficiency,
+        "content": content.hexdigest()[:16],
+    }
+    return MethodEntry(FIXED, options, fixed.description or f"{path.name}, as it was trained")
+
+
+def checked_options(entry: MethodEntry) -> Mapping[str, Any]:
     """All the method's options, once those that are given have been found right."""
+    if entry.kind == FIXED:
+        return {}
     try:
         return entry.book().get_params()
     except InvalidKeysError as error:
@@ -113,7 +139,9 @@ def _checked(entry: MethodEntry) -> Mapping[str, Any]:
             else (key, text)
             for key, text in error.problems
         ]
-        raise _with_hints(InvalidKeysError(problems), ["grid", "method", "tmva"]) from None
+        raise _with_hints(
+            InvalidKeysError(problems), ["grid", "method", "tmva", "weights"]
+        ) from None
 
 
 def _with_hints(error: InvalidKeysError, own_keys: list[str]) -> InvalidKeysError:

@@ -20,13 +20,13 @@ _CONNECT_S = 15
 
 
 def run_on_cluster(
-    address: str, cells: list[Cell], store: Store, module_folder: Path, observer: Observer
+    address: str, cells: list[Cell], store: Store, study_folder: Path, observer: Observer
 ) -> None:
     """Each cell is stored as it comes back. Dask places a lost worker's cell on another."""
     with _connect(address) as client:
         observer.waiting("the cluster's workers")
         client.wait_for_workers(1)
-        dispatcher = _Dispatcher(client, store, module_folder, [*{cell.kind for cell in cells}])
+        dispatcher = _Dispatcher(client, store, study_folder, [*{cell.kind for cell in cells}])
         try:
             for cell in cells:
                 dispatcher.submit(cell)
@@ -54,9 +54,9 @@ def _connect(address: str) -> Any:
 
 
 class _Dispatcher:
-    def __init__(self, client: Any, store: Store, module_folder: Path, kinds: list[str]) -> None:
+    def __init__(self, client: Any, store: Store, study_folder: Path, kinds: list[str]) -> None:
         self.running: dict[Future[Files | Result | None], Cell] = {}
-        self._client, self._store, self._module_folder = client, store, module_folder
+        self._client, self._store, self._study_folder = client, store, study_folder
         self._run_id, self._kinds = uuid.uuid4().hex, kinds
         self._uploads: dict[str, Any] = {}
 
@@ -70,7 +70,7 @@ class _Dispatcher:
             executor = self._client.get_executor(resources=resources, pure=False)
             content = str(self._store.content_digest(cell.data))
             folder = self._store.folder.absolute()
-            order = Order(self._run_id, cell, folder, content, self._module_folder, self._kinds)
+            order = Order(self._run_id, cell, folder, content, self._study_folder, self._kinds)
             future = executor.submit(cluster_worker.work, order, self._uploads.get(cell.data))
         self.running[future] = cell
 

@@ -25,7 +25,7 @@ class Order:
     cell: Cell
     run_folder: Path
     content_digest: str
-    module_folder: Path
+    study_folder: Path
     kinds: list[str]  # of the whole run, to import ahead
 
 
@@ -38,8 +38,8 @@ _ended_runs: set[str] = set()
 def work(order: Order, events: Files | None) -> Files | Result | None:
     """The files of the cell's folder; `None` asks for the events, which this worker cannot see."""
     cell = order.cell
-    allow_imports_from(order.module_folder)
-    if code_version(cell.kind) != cell.code:
+    allow_imports_from(order.study_folder)
+    if not cell.code.startswith(code_version(cell.kind)):
         return Result(
             "error",
             f"The worker has other code or libraries ({library_versions(cell.kind)}). "
@@ -58,7 +58,7 @@ def work(order: Order, events: Files | None) -> Files | Result | None:
                 write_files(folder, events)
         isolator = _isolators.setdefault(order.run_id, Isolator(order.kinds))
         with tempfile.TemporaryDirectory(dir=_own_folder("")) as scratch:
-            run_cell(isolator, cell, store.folder, Path(scratch, "cell"))
+            run_cell(isolator, cell, store.folder, order.study_folder, Path(scratch, "cell"))
             return read_files(Path(scratch, "cell"))
 
 

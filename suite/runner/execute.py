@@ -1,10 +1,12 @@
 """Bringing a run's folder up to date with a plan: check the data, then run what is missing."""
 
+import contextlib
 from dataclasses import replace
+from pathlib import Path
 
 from suite.atomic import replacing
-from suite.cell import Cell
-from suite.errors import DataError, list_problems
+from suite.cell import FIXED, Cell
+from suite.errors import DataError, StoreError, UnavailableError, list_problems
 from suite.plan import Plan
 from suite.runner.isolation import Isolator, run_cell
 from suite.runner.observer import Observer
@@ -35,7 +37,7 @@ def execute(
         for cell in pending:
             observer.started(cell)
             with replacing(store.cell_folder(cell)) as scratch:
-                result = run_cell(isolator, cell, store.folder, scratch)
+                result = run_cell(isolator, cell, store.folder, plan.file.folder, scratch)
             observer.finished(cell, result)
 
 
@@ -51,8 +53,11 @@ def _store_datasets(plan: Plan, store: Store, observer: Observer) -> dict[str, s
                 store.write_dataset(key, _checked(source.load()))
             observer.loaded(name, dataset := store.dataset(key))
             digests[key] = str(store.content_digest(key))
-            _check_splits(dataset, [cell.keyed(digests[key]) for cell in cells], store)
-        except DataError as error:
+            keyed = (cell.keyed(digests[key]) for cell in cells)
+            new = [cell for cell in keyed if not store.cell_folder(cell).is_dir()]
+            _check_splits(dataset, new)
+            _check_fixed_models(dataset, new, plan.file.folder)
+        except (DataError, StoreError) as error:
             problems.append(f"{name}: {error}".replace("\n", "\n  "))
     if problems:
         raise DataError(list_problems("Nothing was trained", problems))
@@ -73,14 +78,11 @@ def _sentence(finding: Finding) -> str:
     return f"{finding.problem} {finding.remedy}".strip()
 
 
-def _check_splits(dataset: Dataset, cells: list[Cell], store: Store) -> None:
+def _check_splits(dataset: Dataset, cells: list[Cell]) -> None:
     """A split that cannot work should stop the run now, not fail in every cell."""
-    sample = dataset.sample
-    new = {replace(c.split, size=None): None for c in cells if not store.cell_folder(c).is_dir()}
-    for split in new:
-        if split.seed != cells[0].split.seed:
-            continue  # later repeats differ from the first by chance alone
-        roles = split.roles(sample)
+    # Later repeats differ from the first by chance alone.
+    for split in {replace(cell.split, size=None) for cell in cells if cell.repeat == 0}:
+        roles = split.roles(dataset.sample)
         for role in (Role.TRAIN, Role.TEST):
             if not (roles == role).any():
                 where = "" if split.fold is None else f" of fold {split.fold}"
@@ -88,6 +90,14 @@ def _check_splits(dataset: Dataset, cells: list[Cell], store: Store) -> None:
                     f"no event is left for the {role.name.lower()} part{where}. Check `split` and "
                     "`folds`, and that the event id or fold formula differs between events."
                 )
+
+
+def _check_fixed_models(dataset: Dataset, cells: list[Cell], study_folder: Path) -> None:
+    for cell in {cell.method: cell for cell in cells if cell.kind == FIXED}.values():
+        from suite.runner.fixed import open_fixed
+
+        with contextlib.suppress(UnavailableError):  # the cell will be skipped, with this reason
+            open_fixed(cell, dataset, study_folder)
 
 
 def _is_finished(cell: Cell, store: Store) -> bool:

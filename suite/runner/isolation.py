@@ -81,11 +81,13 @@ class Isolator:
                 pass
 
 
-def run_cell(isolator: Isolator, cell: Cell, run_folder: Path, scratch: Path) -> Result:
+def run_cell(
+    isolator: Isolator, cell: Cell, run_folder: Path, study_folder: Path, scratch: Path
+) -> Result:
     """Make `scratch` the cell's whole folder, whatever becomes of its process."""
     scratch.mkdir()
     result = replace(
-        isolator.run(Job(cell, run_folder.absolute(), scratch.absolute())),
+        isolator.run(Job(cell, run_folder.absolute(), study_folder, scratch.absolute())),
         machine=describe_machine(),
         versions=library_versions(cell.kind),
         time_limit_s=cell.time_limit_s,

@@ -11,14 +11,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from suite.cell import Cell
+from suite.cell import FIXED, Cell
 from suite.errors import SuiteError, UnavailableError
 from suite.methods.booking import Booking
+from suite.methods.devices.cuda import memory_gauge
+from suite.methods.devices.device import Device
 from suite.methods.registry import KINDS
 from suite.models.format import UnsavableError, save_model
 from suite.result import Measurements, Result, Scores
 from suite.runner.diagnostics import learning_curve, permutation_importance
-from suite.runner.meter import Timing, memory_peak, timed
+from suite.runner.fixed import run_fixed
+from suite.runner.latency import scoring_latency
+from suite.runner.meter import Timing, memory_peak, sampled_peak, timed
 from suite.runner.protocol import Job, Phase
 from suite.sample import Dataset, Sample
 from suite.split import Role
@@ -26,7 +30,10 @@ from suite.store import Store
 
 Announce = Callable[[Phase], None]
 
-_WARM_UP_EVENTS_A_CLASS = 150
+# Of each class. A GPU's kernels are chosen by the number of bins, so its warm-up must fill them.
+_WARM_UP_EVENTS = {"cpu": 150, "gpu": 10_000}
+# What the libraries say when the host, CUDA or OpenCL has no more memory.
+_NO_MEMORY = ("bad_alloc", "out of memory", "Memory Object Allocation Failure")
 # The user's limits are for the timed work. These cover what comes with it: reading, compiling.
 _SPARE_S, _SPARE_MB = 600.0, 1000.0
 # One reading of a few milliseconds is mostly noise, so quick work is repeated within this time.
@@ -45,7 +52,7 @@ def run_job(job: Job, announce: Announce) -> Result:
         return Result("skipped", str(error))
     except Exception as error:
         reason = str(error).strip()
-        if isinstance(error, MemoryError) or "bad_alloc" in reason or "out of memory" in reason:
+        if isinstance(error, MemoryError) or any(words in reason for words in _NO_MEMORY):
             return Result("out_of_memory", f"An allocation failed. {reason}".strip())
         if not isinstance(error, SuiteError):
             reason = f"{type(error).__name__}: {reason}"
@@ -55,28 +62,40 @@ def run_job(job: Job, announce: Announce) -> Result:
 def _run(job: Job, announce: Announce) -> Result:
     cell = job.cell
     announce(Phase("reading its events", _SPARE_S))
+    gpu = _find_gpu(cell) if cell.device == "gpu" else None
     dataset = Store(job.run_folder).dataset(cell.data)
     sample = dataset.sample
+    if cell.kind == FIXED:
+        announce(Phase("scoring", cell.time_limit_s + _SPARE_S))
+        return run_fixed(job, dataset, _roles(cell, sample))
     booking = _book(cell, sample)
     roles = _roles(cell, sample)
     train = _Events.of(sample, roles == Role.TRAIN)
     test_features = sample.features[roles == Role.TEST]
 
     measures_itself = getattr(booking.method(), "measures_itself", False)
-    if not measures_itself:
-        compile_s = _SPARE_S if cell.kind in KINDS else 0
-        spare_mb = cell.memory_limit_mb and cell.memory_limit_mb + _SPARE_MB
-        announce(Phase("warming up", cell.time_limit_s + compile_s, spare_mb))
-        _warm_up(booking, train)
-    booking, test_score, measured = _measure(cell, booking, train, test_features, announce)
+    # This gauge starts before the warm-up, since a library keeps GPU memory that it has freed.
+    gpu_gauge = memory_gauge(gpu) if gpu else None
+    with sampled_peak(gpu_gauge) if gpu_gauge else contextlib.nullcontext() as gpu_peak:
+        if not measures_itself:
+            compile_s = _SPARE_S if cell.kind in KINDS else 0
+            spare_mb = cell.memory_limit_mb and cell.memory_limit_mb + _SPARE_MB
+            announce(Phase("warming up", cell.time_limit_s + compile_s, spare_mb))
+            _warm_up(booking, train, _WARM_UP_EVENTS[cell.device])
+        booking, test_score, measured = _measure(cell, booking, train, test_features, announce)
+    measured = replace(measured, gpu_peak_mb=gpu_peak.megabytes if gpu_peak else None)
     if cell.memory_limit_mb and measured.peak_mb > cell.memory_limit_mb:
         used = f"{measured.peak_mb:,.0f} MB"
         return Result("out_of_memory", f"It used {used}; the limit is {cell.memory_limit_mb:g} MB.")
 
     announce(Phase("scoring the other events", 10 * cell.time_limit_s + _SPARE_S))
+    # No batch is tried that would take more than a tenth of the time limit.
+    largest_batch = measured.test_events * cell.time_limit_s / 10 / measured.score_s
+    batch_sizes = [size for size in cell.batch_sizes if size <= largest_batch]
+    latency = [] if measures_itself else scoring_latency(booking, test_features, batch_sizes)
     scores = _score_all(booking, dataset, roles, test_score)
     Store.write_scores(job.scratch, scores)
-    model_bytes, notes = _save(job, booking, dataset)
+    model_bytes, notes = _save(job, booking)
     return Result(
         "ok",
         measurements=replace(measured, model_bytes=model_bytes),
@@ -84,6 +103,7 @@ def _run(job: Job, announce: Announce) -> Result:
         notes=[*booking.notes_, *notes],
         importance=[] if measures_itself else permutation_importance(booking, sample, scores),
         learning_curve=learning_curve(booking, sample, scores),
+        latency=latency,
     )
 
 
@@ -106,6 +126,14 @@ class _Events:
         return fresh.fit(self.features[rows], self.target[rows], self.weight[rows])
 
 
+def _find_gpu(cell: Cell) -> Device:
+    """Asked before any event is read, so that a cell without a GPU is skipped at once."""
+    method: Any = cell.kind != FIXED and Booking(cell.kind, **cell.options).method()
+    if not hasattr(method, "find_device"):
+        raise UnavailableError("This method runs on the CPU only.")
+    return method.set_params(device="gpu").find_device()
+
+
 def _book(cell: Cell, sample: Sample) -> Booking:
     booking = Booking(cell.kind, **cell.options, n_jobs=cell.threads)
     if sample.task not in booking.tasks:
@@ -115,8 +143,6 @@ def _book(cell: Cell, sample: Sample) -> Booking:
     if sample.categories:
         booking.set_params(categorical=[sample.names.index(name) for name in sample.categories])
     if cell.device != "cpu":
-        if "device" not in booking.get_params():
-            raise UnavailableError("This method runs on the CPU only.")
         booking.set_params(device=cell.device)
     return booking
 
@@ -129,20 +155,24 @@ def _roles(cell: Cell, sample: Sample) -> np.ndarray:
     return roles
 
 
-def _warm_up(booking: Booking, train: _Events) -> None:
+def _warm_up(booking: Booking, train: _Events, events_a_class: int) -> None:
     """Compile, and start the libraries and the device, with a trivial fit."""
     label = train.target if train.classified else np.zeros(len(train.target), dtype=np.int32)
     usable = train.weight > 0
     rows = np.concatenate(
         [
-            np.flatnonzero(usable & (label == value))[:_WARM_UP_EVENTS_A_CLASS]
+            np.flatnonzero(usable & (label == value))[:events_a_class]
             for value in range(label.max(initial=0) + 1)
         ]
     )
-    # So few events may not suit the options. A real fault comes again in the real fit.
-    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
-        fitted = train.fit(booking, rows, **booking.method().warm_up_options)
-        fitted.checked_score(train.features[rows])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            fitted = train.fit(booking, rows, **booking.method().warm_up_options)
+            fitted.checked_score(train.features[rows])
+    except UnavailableError:
+        raise  # or a library that cannot use its GPU would do the whole fit on the CPU
+    except Exception:
+        pass  # so few events may not suit the options; a real fault comes again in the real fit
 
 
 def _measure(
@@ -172,6 +202,7 @@ def _measure(
         waited=(typical_fit.waited_s + typical_score.waited_s)
         / (typical_fit.wall_s + typical_score.wall_s),
         device=getattr(method, "device_", "cpu"),
+        scoring_device=getattr(method, "scoring_device_", "cpu"),
         train_events=len(train.target),
         test_events=len(test_features),
     )
@@ -199,18 +230,11 @@ def _score_all(booking: Booking, dataset: Dataset, roles: np.ndarray, test: np.n
     return Scores(roles, score, control if isinstance(control, np.ndarray) else None)
 
 
-def _save(job: Job, booking: Booking, dataset: Dataset) -> tuple[int | None, list[str]]:
+def _save(job: Job, booking: Booking) -> tuple[int | None, list[str]]:
     """The model's size, or a note on why there is no model."""
-    sample, split, folder = dataset.sample, job.cell.split, job.scratch / "model"
-    about = {
-        "variables": sample.names,
-        "class_names": sample.class_names,
-        "inputs": dict(dataset.inputs),
-        "fold": split.fold,
-        "folds": split.folds,
-    }
+    folder = job.scratch / "model"
     try:
-        save_model(folder, booking, about)
+        save_model(folder, booking, {})
     except UnsavableError as error:
         return None, [f"The model was not saved: {error}."]
     return sum(file.stat().st_size for file in folder.iterdir()), []

@@ -61,7 +61,7 @@ def _run_queue_s() -> float | None:
 
 @dataclass
 class MemoryPeak:
-    """How far resident memory rose above where it started."""
+    """How far the memory in use rose above where it started."""
 
     method: str
     megabytes: float = 0.0
@@ -77,7 +77,8 @@ def memory_peak() -> Iterator[MemoryPeak]:
         (_PROC / "clear_refs").write_text("5")
         gauge = _kernel_peak()
     except OSError:
-        gauge = _sampled_peak()
+        process = psutil.Process()
+        gauge = sampled_peak(lambda: process.memory_info().rss)
     with gauge as peak:
         yield peak
 
@@ -94,15 +95,15 @@ def _kernel_peak() -> Iterator[MemoryPeak]:
 
 
 @contextlib.contextmanager
-def _sampled_peak() -> Iterator[MemoryPeak]:
-    process, done = psutil.Process(), threading.Event()
-    peak, start = MemoryPeak("sampled"), process.memory_info().rss
+def sampled_peak(used_bytes: Callable[[], int]) -> Iterator[MemoryPeak]:
+    """Follow a gauge from another thread. A peak between two readings is missed."""
+    peak, start, done = MemoryPeak("sampled"), used_bytes(), threading.Event()
 
     def sample() -> None:
         finished = False
         while not finished:
             finished = done.wait(_SAMPLING_INTERVAL_S)
-            peak.megabytes = max(peak.megabytes, (process.memory_info().rss - start) / 1e6)
+            peak.megabytes = max(peak.megabytes, (used_bytes() - start) / 1e6)
 
     sampler = threading.Thread(target=sample, daemon=True)
     sampler.start()

@@ -8,10 +8,11 @@ from suite.cell import Cell
 
 @dataclass(frozen=True)
 class Job:
-    """A cell, the run's folder that holds its data, and an empty folder for what it makes."""
+    """A cell, the folders of its data and of its study, and an empty one for what it makes."""
 
     cell: Cell
     run_folder: Path
+    study_folder: Path
     scratch: Path
 
 
