@@ -97,7 +97,8 @@ class RootTMVA(Method):
         trees = dict.fromkeys(TREES.values(), (X[:2], np.ones(len(X[:2]))))
         trees[UNSEEN_TREE] = X, np.ones(len(X))
         with self._job(trees, train=False, efficiencies=list(efficiencies)) as (folder, answer):
-            vars(self).setdefault("own_measurements", {})["score_s"] = answer["score_s"]
+            of_the_fit = getattr(self, "own_measurements", {})  # a loaded model has none
+            self.own_measurements = of_the_fit | {"score_s": answer["score_s"]}
             return np.fromfile(folder / SCORES, np.float32).reshape(-1, len(X))
 
     @contextmanager

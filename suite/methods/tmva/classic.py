@@ -121,12 +121,10 @@ PDERS = Recipe(
             "Adaptive",
             "volume",
             {
-
-                    "Adaptive": "adaptive",
-                    "RMS": "rms",
-                    "MinMax": "minmax",
-                    "Unscaled": "unscaled"
-                ,
+                "Adaptive": "adaptive",
+                "RMS": "rms",
+                "MinMax": "minmax",
+                "Unscaled": "unscaled",
                 "kNN": Nearest("adaptive", "the box that holds NEventsMin events"),
             },
         ),
@@ -134,7 +132,10 @@ PDERS = Recipe(
             "Box",
             "kernel",
             {
-                "Box": "box", "Sphere": "box", "Gauss": "gauss", "Teepee": "teepee",
+                "Box": "box",
+                "Sphere": "box",
+                "Gauss": "gauss",
+                "Teepee": "teepee",
                 **dict.fromkeys(_OTHER_KERNELS, Refused("Choose Box, Gauss or Teepee.")),
             },
         ),

@@ -19,11 +19,11 @@ _FIELD = re.compile(
 
 
 class Field(NamedTuple):
-    """`Key=value`, `Key[index]=value`, or without a value `Key` or `!Key`."""
+    """`Key=value`, `Key[variable]=value`, or without a value `Key` or `!Key`."""
 
     text: str
     key: str
-    index: int | None
+    variable: int | None
     value: str | None
     negated: bool
 

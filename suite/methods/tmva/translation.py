@@ -95,13 +95,13 @@ def _read(field: Field, draft: Draft) -> None:
         value = not field.negated
     else:
         name, value = _predefined(field, draft, is_option=name is not None)
-    if field.index is None:
+    if field.variable is None:
         draft.given[name] = value
         draft.by_variable.pop(name, None)
     elif draft.rules[name].per_variable:
-        draft.by_variable.setdefault(name, {})[field.index] = value
+        draft.by_variable.setdefault(name, {})[field.variable] = value
     else:
-        raise ValueError(f"{name} is not set for each variable. Leave out [{field.index}].")
+        raise ValueError(f"{name} is not set for each variable. Leave out [{field.variable}].")
 
 
 def _predefined(field: Field, draft: Draft, is_option: bool) -> tuple[str, str]:

@@ -129,8 +129,8 @@ def _boosted_trees(document: Document) -> _Parts:
         return _Parts("gbdt", {}, {"forest_": forest}, steps, [quirks.ClassProbabilities()])
     if boost == "adaboostr2":
         forest = Forest.from_trees([tree._replace(output=i) for i, tree in enumerate(trees)])
-        state = {"response_": LinearResponse(np.ones(1), 0.0)}
-        return _Parts("ld", {}, state, [*steps, quirks.CentralTrees(forest, weights)])
+        unchanged = {"response_": LinearResponse(np.ones(1), 0.0)}
+        return _Parts("ld", {}, unchanged, [*steps, quirks.CentralTrees(forest, weights)])
     is_gradient = boost == "grad"
     if not is_gradient:
         shares = weights / weights.sum() if weights.sum() > np.finfo(float).eps else 0 * weights
@@ -234,8 +234,8 @@ def _network(document: Document) -> _Parts:
         what = f"NeuronInputType={inputs}" if neuron in _NEURONS else f"NeuronType={neuron}"
         raise UnsupportedError(f"an MLP with {what} is not supported. Train it with the default")
     # A layer lists its neurons' outgoing weights, and its last neuron is the bias.
-    *layers, _ = document.weights.findall("Layout/Layer")
-    matrices = [np.array([numbers(neuron, -1) for neuron in layer]).T for layer in layers]
+    *layers, _ = document.weights.findall(".//Layer")  # early versions have no <Layout>
+    matrices = [np.array([numbers(row, -1) for row in layer]).T for layer in layers]
     sizes = [len(document.variables), *map(len, matrices)]
     n_outputs = len(document.classes) if document.task == "multiclass" else 1
     if [matrix.shape[-1] - 1 for matrix in matrices] + [n_outputs] != sizes or not matrices:

@@ -99,6 +99,11 @@ def test_a_file_saved_in_another_way_scores_the_same(read, resave):
     assert_responds(booking.decision_function(array("events")), array("adaboost_purity"))
 
 
+def test_a_network_from_before_there_was_a_layout_element(read):
+    booking = read(re.sub(rb"</?Layout[^>]*>", b"", content("mlp_sigmoid.xml"))).booking
+    assert_responds(booking.decision_function(array("events")), array("mlp_sigmoid"))
+
+
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [

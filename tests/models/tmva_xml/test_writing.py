@@ -93,15 +93,21 @@ def test_an_export_reads_back_to_the_same_scores_even_on_a_threshold(name, tmp_p
     assert [v.label for v in file.variables] == ["pt", "max(a,b)", "(x<1&&y>2)", "leading"]
 
 
-@pytest.mark.root
-def test_tmva_s_reader_gives_our_scores_even_on_a_threshold(tmp_path):
-    python = python_with_root()
-    exports = [export(name, tmp_path) for name in MODELS]
-    for path, events, _ in exports:
+@pytest.fixture(scope="module")
+def read_by_tmva(tmp_path_factory):
+    python, folder = python_with_root(), tmp_path_factory.mktemp("exports")
+    exports = {name: export(name, folder) for name in MODELS}
+    for path, events, _ in exports.values():
         np.save(path.with_suffix(".events.npy"), events)
-    subprocess.run([python, SCRIPT, "read"], cwd=tmp_path, check=True)
-    for path, _, expected in exports:
-        assert_responds(np.load(path.with_suffix(".responses.npy")), expected)
+    subprocess.run([python, SCRIPT, "read"], cwd=folder, check=True)
+    return exports
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("name", MODELS)
+def test_tmva_s_reader_gives_our_scores_even_on_a_threshold(name, read_by_tmva):
+    path, _, expected = read_by_tmva[name]
+    assert_responds(np.load(path.with_suffix(".responses.npy")), expected)
 
 
 def test_exported_cuts_hold_our_box_at_every_whole_per_cent(tmp_path):
