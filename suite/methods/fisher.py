@@ -21,7 +21,9 @@ class Fisher(Method):
     the covariance of the two means to W, which shortens F and does not turn it.
 
     Nothing beats it on two Gaussians of one covariance. It is blind to a variable whose mean is
-    the same in both classes, however its shapes differ. Negative weights are sound: only sums enter.
+    the same in both classes, however its shapes differ.
+
+    Negative weights are sound: only sums enter.
     """
 
     variant: Literal["fisher", "mahalanobis"] = option(

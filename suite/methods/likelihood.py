@@ -10,7 +10,7 @@ from scipy.special import expit
 from suite.errors import DataError, suggest
 from suite.jit import kernel
 from suite.methods.base import Method
-from suite.methods.blocks import map_blocks
+from suite.methods.blocks import map_blocks, map_events
 from suite.methods.density import (
     EDGE_TOLERANCE,
     Density,
@@ -29,10 +29,8 @@ from suite.methods.transforms import (
     class_transforms_option,
     fit_chain,
 )
-from suite.threads import map_ranges
 
 _FERMI_SCALE = 15.0
-_LEAST_VALUES_PER_THREAD = 200_000
 _SAFE_PRODUCT = 1e150  # two such factors still fit in a float64
 
 
@@ -134,15 +132,11 @@ class Likelihood(Method, DensityOptions):
         return DensityOptions(**chosen)
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
-        def respond(first: int, last: int) -> np.ndarray:
-            events = X[first:last]
-            log_ratio = self.signal_.log_likelihood(events) - self.background_.log_likelihood(
-                events
-            )
-            return log_ratio / _FERMI_SCALE if self.transform_output else expit(log_ratio)
+        return map_events(self._response, X, self.n_jobs)
 
-        least = 1 + _LEAST_VALUES_PER_THREAD // X.shape[1]
-        return np.concatenate(map_ranges(respond, len(X), self.n_jobs, least))
+    def _response(self, X: np.ndarray) -> np.ndarray:
+        log_ratio = self.signal_.log_likelihood(X) - self.background_.log_likelihood(X)
+        return log_ratio / _FERMI_SCALE if self.transform_output else expit(log_ratio)
 
 
 def _columns(X: np.ndarray) -> np.ndarray:

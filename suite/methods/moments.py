@@ -6,8 +6,9 @@ import numpy as np
 
 from suite.methods.blocks import map_blocks, serial_blas
 
-# A direction whose width is below 10⁻⁵ of the variables' own holds only their rounding errors.
-LEAST_VARIANCE = 1e-10
+# A direction this thin, beside the variables' own variance, holds only float32 rounding errors.
+_ROUNDING_VARIANCE = 1e-13
+_LEAST_CLASS_VARIANCE = 1e-10
 _MOST_PARTIAL_SUMS = 64
 
 
@@ -72,7 +73,7 @@ def whitening(covariance: np.ndarray) -> np.ndarray:
     with serial_blas():
         variances, axes = np.linalg.eigh(covariance * scale * scale[:, None])
     variances = np.abs(variances)  # negative weights can give a thin direction either sign
-    kept = variances > LEAST_VARIANCE
+    kept = variances > _ROUNDING_VARIANCE
     return scale[:, None] * axes[:, kept] / np.sqrt(variances[kept])
 
 
@@ -85,5 +86,5 @@ def inverse(covariance: np.ndarray, overall: np.ndarray) -> np.ndarray:
     basis = whitening(overall)
     with serial_blas():
         variances, axes = np.linalg.eigh(basis.T @ covariance @ basis)
-        root = basis @ axes / np.sqrt(np.maximum(np.abs(variances), LEAST_VARIANCE))
+        root = basis @ axes / np.sqrt(np.maximum(np.abs(variances), _LEAST_CLASS_VARIANCE))
         return root @ root.T

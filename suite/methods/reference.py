@@ -50,7 +50,7 @@ class ReferenceEvents:
         k: int | None,
         radius: float | None = None,
     ) -> np.ndarray:
-        """Σ factor · sums over the nearest events that fill `k` places, or else over those within `radius`."""
+        """Σ factor · sums over the nearest points that fill `k` places, or all within `radius`."""
         places = np.iinfo(np.int32).max if k is None else min(int(k), self._n_places)
         radius2 = ANY_RADIUS2 if radius is None else min(float(radius), _FARTHEST) ** 2
         exhaustive = k is not None and not _suits_a_tree(self.points, self.cube)

@@ -86,7 +86,7 @@ def search_tree(
     for q in range(len(queries)):
         if starts[q] + len(keys) >= len(point):
             return q
-        bound, within, n_kept, at = _key(most_radius2), 0, 0, np.uint64(0)
+        bound, within, n_kept, at = _key(most_radius2), np.int64(0), 0, np.uint64(0)
         stack[0, 0], stack[0, 1], depth = 1, 0, 1
         while depth:
             depth -= 1
@@ -113,7 +113,7 @@ def search_tree(
                 if within > 2 * k:
                     bound, within = _enclose(keys, key_counts, at, bound, within, k, k // 4)
         if within >= k:
-            bound, within = _enclose(keys, key_counts, at, bound, within, k, k - k)
+            bound, within = _enclose(keys, key_counts, at, bound, within, k, np.int64(0))
         end = np.uint64(starts[q])
         for kept in range(n_kept):
             at, first = np.uint64(kept) * size, np.uint64(origins[kept])
@@ -158,7 +158,7 @@ def search_all(
                     at = np.uint64(n_kept)
                     bound, within = _enclose(keys, key_counts, at, bound, within, k, k // 4)
                     reach = np.int32(bound + _TIE).view(np.float32)
-        bound, within = _enclose(keys, key_counts, np.uint64(n_kept), bound, within, k, k - k)
+        bound, within = _enclose(keys, key_counts, np.uint64(n_kept), bound, within, k, np.int64(0))
         end = np.uint64(starts[q])
         for i in range(n_kept):
             point[end], share[end], distance2[end] = origins[i], keys[i], keys[i]
@@ -212,7 +212,7 @@ def _scan_leaf(
 @kernel(inner=True)
 def _enclose(
     keys: np.ndarray, counts: np.ndarray, n: np.uint64, high: Any, within: Any, k: int, spare: int
-) -> tuple[int, int]:
+) -> tuple[np.int64, np.int64]:
     """The key of a candidate with k to k + `spare` events at or below it, and that number.
 
     Ties can make it more. It is sought by interpolation below `high`, which holds `within`.
@@ -232,7 +232,7 @@ def _enclose(
             inner = max(inner, key if inside else np.int32(0))
             outer = min(outer, np.int32(_GREATEST_KEY) if inside else key)
         if count < k:
-            low, below = np.int64(outer), np.int64(max(count, 1))
+            low, below = np.int64(outer), max(np.int64(count), np.int64(1))
         else:
             high, within = np.int64(inner), np.int64(count)
             if count <= k + spare:

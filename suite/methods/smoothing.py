@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.special import ndtr
 
-_KERNEL_REACH = 6.0  # standard deviations
 _WIDTHS_PER_OCTAVE = 4
 
 
@@ -87,18 +86,16 @@ def blur(contents: np.ndarray, widths: np.ndarray, border: str) -> np.ndarray:
     reflected ("mirror"). Nearly equal widths share one convolution.
     """
     n = len(contents)
-    filled = contents != 0
     widths = widths.clip(0.1, n)
     rungs = np.rint(_WIDTHS_PER_OCTAVE * np.log2(widths / widths.min()))
-    padded = np.zeros(3 * n)
-    for rung in np.unique(rungs[filled]):
+    centres = np.arange(n) + 0.5
+    spectrum = np.zeros(2 * n + 1, complex)
+    for rung in np.unique(rungs[contents != 0]):
         width = widths.min() * 2 ** (rung / _WIDTHS_PER_OCTAVE)
         source = np.where(rungs == rung, contents, 0)
         if border == "renormalise":
-            centres = np.arange(n) + 0.5
             source /= ndtr((n - centres) / width) - ndtr(-centres / width)
-        reach = min(n, int(_KERNEL_REACH * width) + 1)
-        kernel = np.diff(ndtr((np.arange(-reach, reach + 2) - 0.5) / width))
-        padded[n - reach : 2 * n + reach] += np.convolve(source, kernel)
-    below, inside, above = padded.reshape(3, n)
+        kernel = np.diff(ndtr((np.arange(-n, n + 2) - 0.5) / width))
+        spectrum += np.fft.rfft(source, 4 * n) * np.fft.rfft(kernel, 4 * n)
+    below, inside, above, _ = np.fft.irfft(spectrum).reshape(4, n)
     return inside + (below + above)[::-1] if border == "mirror" else inside
