@@ -93,18 +93,25 @@ def yields_at(
 ) -> dict[str, np.ndarray]:
     """For each frozen selection, its yields as (class, point, sub-sample); class 1 is signal.
 
-    Each thread holds one distorted sample at a time, so memory does not grow with the points.
+    A selection must depend on the features alone: where a point changes only weights, it is not
+    called again. Each thread holds one distorted sample, so memory does not grow with the points.
     """
     thetas = points.thetas
-    yields = {name: np.empty((2, len(thetas), SUBSAMPLES)) for name in selections}
+    nominal = distort(thetas[0])
+    nominal_masks = {name: select(nominal) for name, select in selections.items()}
+    yields = {name: np.zeros((2, len(thetas), SUBSAMPLES)) for name in selections}
 
-    def evaluate(start: int, stop: int) -> None:
-        for point in range(start, stop):
-            sample = distort(thetas[point])
+    waiting = iter(range(len(thetas)))  # shared, since some points cost far more than others
+
+    def evaluate(*_: int) -> None:
+        for point in waiting:
+            if not len(sample := distort(thetas[point])):
+                continue
             subsample = mix_bits(sample.event_id.astype(np.uint64)) % np.uint64(SUBSAMPLES)
             cell, weight = sample.target * SUBSAMPLES + subsample.astype(np.intp), weigh(sample)
+            is_unmoved = np.array_equal(sample.features, nominal.features, equal_nan=True)
             for name, select in selections.items():
-                kept = weight * select(sample) if len(sample) else weight
+                kept = weight * (nominal_masks[name] if is_unmoved else select(sample))
                 yields[name][:, point] = np.bincount(cell, kept, 2 * SUBSAMPLES).reshape(2, -1)
 
     map_ranges(evaluate, len(thetas), n_jobs, least=1)

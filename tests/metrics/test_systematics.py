@@ -108,3 +108,15 @@ def test_distorted_samples_are_not_kept():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20 * x.nbytes
+
+
+def test_events_are_not_scored_again_when_only_their_weights_change():
+    x, points, calls = np.linspace(-1, 1, 100), DistortionPoints.draw(1), []
+
+    def select(sample):
+        calls.append(sample)
+        return sample.features[:, 0] > 0
+
+    yields = yields_at(points, lambda theta: events(x, 1.1 ** theta[0]), {"cut": select})["cut"]
+    np.testing.assert_allclose(yields[0].sum(axis=1), 50 * 1.1 ** points.thetas[:, 0])
+    assert len(calls) == 1

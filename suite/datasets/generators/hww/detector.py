@@ -113,13 +113,13 @@ def record(
     parton_pt = transverse(events.partons)
     is_jet = parton_pt > _SOFTEST_JET
     pulls = rng.standard_normal(is_jet.shape)
-    oversampled = _OVERSAMPLED_JET_ERRORS if tails else None
-    pulls[:1], jet_weight = draw_gaussians(rng, 1, n, UNIT_NORMAL, oversampled)
+    jet_errors = _OVERSAMPLED_JET_ERRORS if tails else None
+    pulls[:1], jet_weight = draw_gaussians(rng, 1, n, UNIT_NORMAL, jet_errors)
 
     soft = events.remnant + (events.partons[1:3] * ~is_jet).sum(axis=1)
     soft_et = rng.gamma(*_UNDERLYING_ET, n) + (parton_pt * ~is_jet).sum(axis=0)
-    oversampled = _OVERSAMPLED_SOFT_ERRORS if tails else None
-    soft_pulls, soft_weight = draw_gaussians(rng, 2, n, _SOFT_ERRORS, oversampled)
+    soft_errors = _OVERSAMPLED_SOFT_ERRORS if tails else None
+    soft_pulls, soft_weight = draw_gaussians(rng, 2, n, _SOFT_ERRORS, soft_errors)
 
     event, slot = np.nonzero(is_jet.T)
     muons = np.array([muon_pt, *events.muons[1:3] / muon_pt, muon_error, muon_eta])

@@ -31,7 +31,8 @@ _CROSS_SECTIONS = {125: 125, 140: 240, 150: 292, 160: 339, 170: 315, 180: 272, 2
 class Higgs:
     def __init__(self, mass: float):
         self.mass = mass
-        self.cross_section = float(np.interp(mass, *zip(*_CROSS_SECTIONS.items(), strict=True)))
+        masses, cross_sections = zip(*_CROSS_SECTIONS.items(), strict=True)
+        self.cross_section = float(np.interp(mass, masses, cross_sections))
         self._production = Production(np.array([mass, mass + 1e-9]), gluon_pairs, lambda m, _: m)
         on_peak = w_mass_quantile(np.linspace(0, 1, 100), mass)
         edges = np.union1d(on_peak, np.linspace(1, mass, 150))

@@ -45,9 +45,12 @@ class Reaction(Protocol):
 
 @dataclass(frozen=True)
 class Process:
-    """Attributes:
-    tails: Whether to oversample large detector errors.
-    least_weight: Lighter events, relative to the mean, are thinned out up to this weight.
+    """A reaction with its radiation, and the way it is sampled.
+
+    Attributes:
+        finish: A last step on whole events.
+        tails: Whether to oversample large detector errors.
+        least_weight: Lighter events, relative to the mean, are thinned out up to this weight.
     """
 
     index: int
