@@ -71,7 +71,7 @@ class SplitRule:
         counted = sum(part for part in wanted.values() if isinstance(part, int))
         share = _counts(wanted, many, n_free)[Role.TRAIN] / many
         if self.size is None or share < 1e-3:
-            return counted
+            return 0
         return counted + math.ceil(self.size / share - 1e-3) + (self.folds or 0)
 
     def _wanted(self) -> dict[Role, float | None]:

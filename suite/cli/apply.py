@@ -99,7 +99,7 @@ def _open_models(
     efficiency: float | None,
     n_files: int,
 ) -> tuple[list["TrainedModel"], list[str]]:
-    """The models that the arguments begin with, and the rest, of which there are `n_files` or more."""
+    """The models that the arguments begin with, and the rest: `n_files` or more."""
     from suite.api.lookup import is_run
     from suite.api.reader import Reader
     from suite.models.description import DESCRIPTION_FILE

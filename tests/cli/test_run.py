@@ -93,7 +93,7 @@ def test_an_error_sets_the_exit_status_and_mending_the_class_reruns_it_alone(tmp
 def test_a_dry_run_lists_the_cells_and_writes_nothing(tmp_path):
     done = suite_command("run", "matrix", "--dry-run", cwd=tmp_path)
     assert done.returncode == 0
-    assert ["rings", "lightgbm"] in [line.split()[:2] for line in done.stdout.splitlines()]
+    assert ["unequal", "lightgbm"] in [line.split()[:2] for line in done.stdout.splitlines()]
     assert not list(tmp_path.iterdir())
 
 

@@ -86,15 +86,14 @@ def test_nothing_is_lost_when_a_worker_is_killed_mid_cell(dask, tmp_path):
     methods = STUDY["methods"] | {"own": hangs_once | {"marker": str(marker)}}
 
     def kill_the_busy_worker():
-        deadline = time.monotonic() + 120
-        while not marker.exists() and time.monotonic() < deadline:
+        while not (marker.exists() or (tmp_path / "run" / "results.csv").exists()):
             time.sleep(0.05)
         for worker in dask[1]:
             if len(family := descendants(worker)) >= 3:
                 orphans.extend(family)
                 worker.kill()
 
-    killer = threading.Thread(target=kill_the_busy_worker)
+    killer = threading.Thread(target=kill_the_busy_worker, daemon=True)
     killer.start()
     results = suite.run(
         STUDY | {"methods": methods}, tmp_path / "run", scheduler=dask[0], quiet=True

@@ -99,8 +99,7 @@ def test_what_is_damaged_is_named_by_the_report_and_redone_by_a_run(tmp_path):
     first, second, _ = store.run().cells
     (store.cell_folder(first) / "scores.npz").write_bytes(b"PK")
     (store.cell_folder(second) / "result.json").write_text('{"format_version": 1, "sta')
-    with pytest.raises(StoreError, match="damaged"):
-        suite.report(tmp_path)
+    assert suite.report(tmp_path)["status"].tolist() == ["damaged", "damaged", "ok"]
     shutil.rmtree(tmp_path / "samples")
     again = rerun_cells(tmp_path, ["fisher", "ld", "mahalanobis"])
     assert again == {("gaussians", "fisher"), ("gaussians", "ld")}
