@@ -71,3 +71,14 @@ def install_root(session: nox.Session) -> str:
         channel = ["--override-channels", "-c", "conda-forge"]
         session.run(installer, "create", "-y", "-p", str(prefix), *channel, *packages)
     return str(prefix / "bin" / "python")
+
+
+@nox.session(default=False)
+def pocl(session: nox.Session) -> None:
+    """Run LightGBM's OpenCL learner on the CPU. Needs Debian's pocl-opencl-icd."""
+    kernels = platformdirs.user_cache_path("mva-suite") / "pocl"  # they take a minute to compile
+    environment = {
+        "MVA_SUITE_TEST_OPENCL": "1",
+        "POCL_CACHE_DIR": os.environ.get("POCL_CACHE_DIR", str(kernels)),
+    }
+    run_module(session, "pytest", "-q", "-m", "opencl", *session.posargs, env=environment)

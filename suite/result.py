@@ -23,6 +23,8 @@ class Measurements:
         model_bytes: The size of the saved model; `None` if it could not be saved.
         waited: The share of the timing for which the cell wanted a core and had none.
         device: What really trained: "cpu", or the name of a GPU.
+        scoring_device: The same for the scoring.
+        gpu_peak_mb: The most memory that the cell added on the GPU; `None` where none is counted.
     """
 
     fit_s: float
@@ -36,6 +38,8 @@ class Measurements:
     device: str
     train_events: int
     test_events: int
+    scoring_device: str = "cpu"
+    gpu_peak_mb: float | None = None
 
     @property
     def disturbed(self) -> bool:
@@ -56,6 +60,7 @@ class Result:
             events when that variable is shuffled, and its error.
         learning_curve: "stage_name" (such as "trees"), "stages", and the quality at each stage
             on "train" and on "test" events.
+        latency: For each batch size, that size and the median seconds to score one such batch.
         details: The traceback of an error.
     """
 
@@ -66,6 +71,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     importance: list[list[float]] = field(default_factory=list)
     learning_curve: dict[str, Any] = field(default_factory=dict)
+    latency: list[list[float]] = field(default_factory=list)
     machine: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     time_limit_s: float | None = None

@@ -96,13 +96,14 @@ def _run(job: Job, announce: Announce) -> Result:
     scores = _score_all(booking, dataset, roles, test_score)
     Store.write_scores(job.scratch, scores)
     model_bytes, notes = _save(job, booking)
+    ranks_variables = cell.diagnostics and not measures_itself
     return Result(
         "ok",
         measurements=replace(measured, model_bytes=model_bytes),
         negative_weights=booking.negative_weights_,
         notes=[*booking.notes_, *notes],
-        importance=[] if measures_itself else permutation_importance(booking, sample, scores),
-        learning_curve=learning_curve(booking, sample, scores),
+        importance=permutation_importance(booking, sample, scores) if ranks_variables else [],
+        learning_curve=learning_curve(booking, sample, scores) if cell.diagnostics else {},
         latency=latency,
     )
 

@@ -24,7 +24,7 @@ def scoring_latency(
 
 
 def _call_times(booking: Booking, features: np.ndarray, size: int) -> list[float]:
-    """Each call gets the next events: on the same ones, the processor learns the trees' branches."""
+    """Each call gets new events, or the processor would learn their way through the trees."""
     times: list[float] = []
     while len(times) < _LEAST_CALLS or (sum(times) < _BUDGET_S and len(times) < _MOST_CALLS):
         batch = features[(len(times) * size + np.arange(size)) % len(features)]

@@ -5,6 +5,7 @@ import time
 
 import numba
 import numpy as np
+import psutil
 import pytest
 
 from suite.runner import meter
@@ -47,7 +48,11 @@ def test_a_compilation_inside_a_timing_is_noticed():
     assert [meter.timed(lambda: double(1.0)).clean for _ in range(2)] == [False, True]
 
 
-@pytest.mark.parametrize("gauge", [meter.memory_peak, meter._sampled_peak])
+def sampled_resident_peak():
+    return meter.sampled_peak(lambda: psutil.Process().memory_info().rss)
+
+
+@pytest.mark.parametrize("gauge", [meter.memory_peak, sampled_resident_peak])
 def test_the_peak_is_that_of_the_block_alone(gauge):
     np.ones(40_000_000).sum()
     with gauge() as peak:

@@ -23,6 +23,14 @@ class LibraryBooster(Booster):
     def threads(self) -> int:
         return thread_count(self.n_jobs)
 
+    def hessian_ratio(self, factor: float) -> float:
+        """A library's multiclass hessian, `factor` p(1 − p), over Friedman's K/(K − 1) p(1 − p).
+
+        A leaf's value is −rate × G/(H + l2). So a library with c times the hessian grows the same
+        trees if it gets c times the rate, `l2` and `min_hessian`, and `min_gain` over c.
+        """
+        return factor * (1 - 1 / len(self.classes_)) if self.task_ == "multiclass" else 1.0
+
 
 def weights_if_any(weight: np.ndarray) -> np.ndarray | None:
     """Every library has a faster path for unweighted events."""

@@ -1,14 +1,21 @@
 """LightGBM (Ke and others, 2017)."""
 
-from typing import Any
+import contextlib
+from typing import Any, Literal
 
 import numpy as np
 
 from suite.methods.adapters.library import LibraryBooster, weights_if_any
+from suite.methods.adapters.lightgbm_device import device_parameters, find_device, verified_on
+from suite.methods.devices.device import Device
+from suite.methods.options import option
 from suite.methods.stored import LibraryFile
 from suite.methods.trees.forest import Forest, Tree
 
 _MOST_LEAVES = 2**17
+# Histograms are made row by row up to these sizes, and column by column above them. Left to
+# choose, LightGBM tries both, which with many variables costs as much as the binning.
+_ROW_WISE_VARIABLES, _ROW_WISE_THREADS = 100, 20
 _MISSING_GOES_LEFT, _SAW_NAN = 2, 8  # bits of a split's `decision_type`
 
 
@@ -18,7 +25,15 @@ class LightGBM(LibraryBooster):
     LightGBM always grows leaf-wise. With 2^depth leaves allowed, that ends in the level-wise tree.
     """
 
+    device: Literal["cpu", "gpu", "opencl"] = option(
+        "cpu", 'In a study, `devices` sets this. "opencl" takes any OpenCL device, even a CPU.'
+    )
+
     late_imports = ("lightgbm",)
+
+    def find_device(self) -> Device:
+        """The device that a fit would use, or an `UnavailableError` that says why there is none."""
+        return find_device(gpu_only=self.device != "opencl")
 
     def _parameters(self, n_events: int) -> dict[str, Any]:
         leaves = self.max_leaves or 2 ** min(self.max_depth or 64, 64)
@@ -45,9 +60,15 @@ class LightGBM(LibraryBooster):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
         import lightgbm
 
-        parameters = self._parameters(len(X))
+        device = None if self.device == "cpu" else self.find_device()
+        row_wise = X.shape[1] <= _ROW_WISE_VARIABLES and self.threads <= _ROW_WISE_THREADS
+        on_cpu = {"force_row_wise" if row_wise else "force_col_wise": True}
+        parameters = self._parameters(len(X)) | (device_parameters(device) if device else on_cpu)
         events = lightgbm.Dataset(X, y, weight=weights_if_any(weight), params=parameters)
-        self.booster_ = lightgbm.train(parameters, events, self.n_estimators)
+        with verified_on(device) if device else contextlib.nullcontext():
+            self.booster_ = lightgbm.train(parameters, events, self.n_estimators)
+        self.device_ = str(device or "cpu")
+        self.notes_ = [f"Trained on {device.name}; LightGBM scores on the CPU."] if device else []
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
         return np.asarray(self.booster_.predict(X, raw_score=True, num_threads=self.threads))
@@ -78,6 +99,8 @@ def _tree(text: str, output: int) -> Tree:
     value, threshold = numbers("leaf_value", float), numbers("threshold", float)
     decision, at_leaves = numbers("decision_type", int), np.full(len(value), -1)
     left, right = (numbers(key, int) for key in ("left_child", "right_child"))
+    # It reads any |x| ≤ 1e-35 as zero, so an event on that very threshold goes right.
+    threshold[threshold == -float(np.float32(1e-35))] *= 1 + 1e-15
     # Where it saw no missing value in training, LightGBM reads one as zero.
     missing_left = np.where(decision & _SAW_NAN, decision & _MISSING_GOES_LEFT, threshold >= 0)
     return Tree(

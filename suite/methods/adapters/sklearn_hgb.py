@@ -30,12 +30,13 @@ class SklearnHGB(LibraryBooster):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
         from suite.methods.adapters.sklearn_binning import Classifier, Regressor
 
+        ratio = self.hessian_ratio(1)
         self.booster_: Any = (Regressor if self.regresses else Classifier)(
             max_iter=self.n_estimators,
-            learning_rate=self.learning_rate,
+            learning_rate=self.learning_rate * ratio,
             max_depth=self.max_depth,
             max_leaf_nodes=self.max_leaves,
-            l2_regularization=self.l2,
+            l2_regularization=self.l2 * ratio,
             max_bins=self.max_bins,
             max_features=float(self.column_fraction),
             min_samples_leaf=1,

@@ -7,6 +7,8 @@ import numpy as np
 
 from suite.errors import UnavailableError
 from suite.methods.adapters.library import LibraryBooster, weights_if_any
+from suite.methods.devices.cuda import cuda_device
+from suite.methods.devices.device import Device
 from suite.methods.options import option
 from suite.methods.stored import LibraryFile
 from suite.methods.trees.forest import Forest, Tree, threshold_below
@@ -33,19 +35,30 @@ class XGBoost(LibraryBooster):
             return [("splits", "exact splits are limited by `max_depth` alone. Use that instead.")]
         return []
 
+    def find_device(self) -> Device:
+        """The GPU that a fit would use, or an `UnavailableError` that says why there is none."""
+        import xgboost
+
+        if self.splits == "exact":
+            raise UnavailableError("XGBoost's exact splits run on the CPU only.")
+        if not xgboost.build_info()["USE_CUDA"]:
+            raise UnavailableError("This XGBoost was built without CUDA.")
+        return cuda_device()
+
     def _parameters(self) -> dict[str, Any]:
+        ratio = self.hessian_ratio(2)
         return {
             "objective": _OBJECTIVES[self.task_],
             **({"num_class": len(self.classes_)} if self.task_ == "multiclass" else {}),
             "tree_method": self.splits,
             "device": "cuda" if self.device == "gpu" else "cpu",
-            "eta": self.learning_rate,
+            "eta": self.learning_rate * ratio,
             "max_depth": self.max_depth or 0,
             "max_leaves": self.max_leaves or 0,
             "grow_policy": "lossguide" if self.max_leaves else "depthwise",
-            "reg_lambda": self.l2,
-            "min_child_weight": self.min_hessian,
-            "gamma": self.min_gain,
+            "reg_lambda": self.l2 * ratio,
+            "min_child_weight": self.min_hessian * ratio,
+            "gamma": self.min_gain / ratio,
             "max_bin": self.max_bins,
             "subsample": self.row_fraction,
             "colsample_bytree": self.column_fraction,
@@ -56,40 +69,47 @@ class XGBoost(LibraryBooster):
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
         import xgboost
 
+        gpu = self.find_device() if self.device == "gpu" else None
         self.offset_ = _offset_for_float32(X)
         data = {"label": y, "weight": weights_if_any(weight), "nthread": self.threads}
-        if self.splits == "hist":
+        # A QuantileDMatrix is binned where its input is: on the CPU. A GPU bins a DMatrix itself.
+        if self.splits == "hist" and gpu is None:
             events = xgboost.QuantileDMatrix(self._centred(X), max_bin=self.max_bins, **data)
         else:
             events = xgboost.DMatrix(self._centred(X), **data)
         self.booster_ = xgboost.train(self._parameters(), events, self.n_estimators)
-        # Asked for a GPU that is not there, XGBoost only warns, and trains on the CPU.
-        used = json.loads(self.booster_.save_config())["learner"]["generic_param"]["device"]
-        if self.device == "gpu" and not used.startswith("cuda"):
-            raise UnavailableError("XGBoost found no CUDA device.")
-        self.device_ = used
+        if gpu and not self._configured_device().startswith("cuda"):
+            raise UnavailableError(
+                f"XGBoost cannot use the {gpu.name}. Its CUDA may need a newer driver."
+            )
+        self.device_ = self.scoring_device_ = str(gpu or "cpu")
+
+    def _configured_device(self) -> str:
+        """Given a GPU that it cannot use, XGBoost only warns, and trains on the CPU."""
+        return json.loads(self.booster_.save_config())["learner"]["generic_param"]["device"]
 
     def _centred(self, X: np.ndarray) -> np.ndarray:
         return X if self.offset_ is None else X - self.offset_
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
-        margin = self.booster_.inplace_predict(self._centred(X), predict_type="margin")
+        X = self._centred(X)
+        if self.scoring_device_ == "cpu":
+            margin = self.booster_.inplace_predict(
+                X, predict_type="margin", validate_features=False
+            )
+        else:  # in place, the GPU scores only what is already in its memory
+            import xgboost
+
+            events = xgboost.DMatrix(X, nthread=self.threads)
+            margin = self.booster_.predict(events, output_margin=True)
         return margin.astype(np.float64)
 
     def forest(self) -> Forest:
         model = json.loads(self.booster_.save_raw("json"))["learner"]["gradient_booster"]["model"]
         offset = np.zeros(self.n_features_in_) if self.offset_ is None else self.offset_
         trees = [
-            Tree(
-                feature=tree["split_indices"],
-                threshold=threshold_below(tree["split_conditions"]) + offset[tree["split_indices"]],
-                left=tree["left_children"],
-                right=tree["right_children"],
-                value=np.float32(tree["split_conditions"]),  # a leaf keeps its value there
-                missing_left=tree["default_left"],
-                output=output,
-            )
-            for tree, output in zip(model["trees"], model["tree_info"], strict=True)
+            _tree(nodes, output, offset)
+            for nodes, output in zip(model["trees"], model["tree_info"], strict=True)
         ]
         # The scale of the stored base score depends on the objective; a prediction's does not.
         event = np.full((1, self.n_features_in_), np.nan)
@@ -105,7 +125,21 @@ class XGBoost(LibraryBooster):
 
         content = bytearray(state["booster_"].content)
         booster = xgboost.Booster({"nthread": self.threads}, model_file=content)
-        super().restore(state | {"booster_": booster})
+        super().restore(state | {"booster_": booster, "scoring_device_": "cpu"})
+
+
+def _tree(nodes: dict[str, Any], output: int, offset: np.ndarray) -> Tree:
+    """One tree of XGBoost's JSON. Nodes that it pruned away remain, with no valid variable."""
+    feature = np.where(np.array(nodes["left_children"]) < 0, 0, nodes["split_indices"])
+    return Tree(
+        feature=feature,
+        threshold=threshold_below(nodes["split_conditions"]) + offset[feature],
+        left=nodes["left_children"],
+        right=nodes["right_children"],
+        value=np.float32(nodes["split_conditions"]),  # a leaf keeps its value there
+        missing_left=nodes["default_left"],
+        output=output,
+    )
 
 
 def _offset_for_float32(X: np.ndarray) -> np.ndarray | None:

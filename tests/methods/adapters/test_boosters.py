@@ -67,3 +67,29 @@ def test_magic_gamma_rays_are_found(name, reference_data):
     X, y = table[:, :-1].astype(float), table[:, -1] == "g"
     model = suite.book(name, n_jobs=1).fit(X[::2], y[::2])
     assert roc_auc(y[1::2], model.decision_function(X[1::2])) > 0.92
+
+
+@pytest.mark.parametrize("name", ["xgboost", "xgboost-exact", "sklearn-hgb", "gbdt"])
+def test_multiclass_models_agree_though_the_libraries_hessians_differ(name):
+    expected = fitted("lightgbm", "multiclass").predict_proba(X)
+    np.testing.assert_allclose(fitted(name, "multiclass").predict_proba(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["xgboost", "gbdt"])
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_the_least_hessian_means_the_same_in_each(name, task):
+    expected = fitted("lightgbm", task, min_hessian=20.0).predict_proba(X)
+    assert np.abs(expected - fitted("lightgbm", task).predict_proba(X)).max() > 0.01
+    found = fitted(name, task, min_hessian=20.0).predict_proba(X)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["xgboost", "xgboost-exact", "lightgbm", "gbdt"])
+@pytest.mark.parametrize("task", TARGETS)
+def test_the_least_gain_means_the_same_in_each(name, task):
+    first_tree = fitted("lightgbm", task).method_.booster_.dump_model()["tree_info"][0]
+    gain = first_tree["tree_structure"]["split_gain"]
+    for share in (0.99, 1.01):
+        method = fitted(name, task, max_depth=1, min_gain=share * gain).method_
+        forest = method.forest_ if name == "gbdt" else method.forest()
+        assert (forest.tree(0).left[0] > 0) == (share < 1)
