@@ -9,6 +9,7 @@ import numpy as np
 
 from suite.datasets.columns import Chunk
 from suite.datasets.formulas.operators import real
+from suite.datasets.growing import Growing
 from suite.datasets.inputs import Variable, encode, fill, narrowest_float, whole_numbers
 from suite.datasets.labels import Labels
 from suite.datasets.recipe import Part, Piece, Recipe
@@ -19,33 +20,6 @@ ALL_ROWS = "all rows"
 NONZERO_WEIGHT = "weight != 0"
 HAS_TARGET = "the target has a value"
 _BITS_FOR_ROWS = 40
-
-
-class Growing:
-    """An array that rows are added to in place, so that a sample is never held twice."""
-
-    def __init__(self, dtype: Any, expected: int, width: tuple[int, ...] = ()):
-        self.array = np.empty((expected, *width), dtype)
-        self.used = 0
-
-    def extend(self, rows: int) -> np.ndarray:
-        """A view of that many new rows, to be filled before the next call."""
-        self.used += rows
-        if self.used > len(self.array):
-            self._resize(max(self.used, len(self.array) * 9 // 8))
-        return self.array[self.used - rows : self.used]
-
-    def widen(self) -> None:
-        wider = np.empty(self.array.shape, np.float64)
-        wider[: self.used] = self.array[: self.used]
-        self.array = wider
-
-    def finish(self) -> np.ndarray:
-        self._resize(self.used)
-        return self.array
-
-    def _resize(self, rows: int) -> None:
-        self.array.resize((rows, *self.array.shape[1:]), refcheck=False)
 
 
 @dataclass
@@ -175,7 +149,7 @@ class Collector:
             self._values(variable, chunk, faults) for variable in self.recipe.inputs.variables
         ]
         if self.features.array.dtype == np.float32 and narrowest_float(columns) is np.float64:
-            self.features.widen()
+            self.features.widen(np.float64)
         fill(self.features.extend(len(chunk)), columns)
         for spectator in part.spectators:
             values = real(self._values(spectator, chunk, faults))

@@ -8,13 +8,13 @@ Loading has three steps, which can be taken apart to change a column before form
     dataset = assemble(recipe, pieces)   # weights, cuts and variables
 """
 
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from suite.datasets.declaration import Declaration
+from suite.datasets.formats import one_ahead
 from suite.datasets.locations import Location, OpenMLLocation, locate
 from suite.errors import DataError, list_problems
 from suite.fingerprint import code_digest
@@ -23,7 +23,7 @@ from suite.split import Role
 from suite.validation import InvalidKeysError
 
 if TYPE_CHECKING:
-    from suite.datasets.recipe import Piece, Recipe
+    from suite.datasets.recipe import Recipe
 
 _FILE_KEYS = {"files", "validation_files", "test_files"}
 _SOURCE_KEYS = {
@@ -65,19 +65,10 @@ class FileSource:
         from suite.datasets.assembly import assemble
 
         recipe = self.recipe()
-        return assemble(recipe, _one_ahead(recipe.read()))
+        return assemble(recipe, one_ahead(recipe.read()))
 
     def with_events(self, events: int) -> Self:
         return self
-
-
-def _one_ahead(pieces: Iterator["Piece"]) -> Iterator["Piece"]:
-    """Decompress the next chunk on another thread while this one is used."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, pieces, None)
-        while (piece := coming.result()) is not None:
-            coming = reader.submit(next, pieces, None)
-            yield piece
 
 
 def open_files(table: Mapping[str, Any], folder: Path) -> FileSource:

@@ -23,13 +23,10 @@ class FileLocation:
     tree: str | None
     name: str
 
-    def version(self) -> tuple[int, ...]:
+    def identity(self) -> Any:
         """The time of the last change of status catches a rewrite that restores the other."""
         status = self.path.stat()
-        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-    def identity(self) -> Any:
-        return [self.name, self.tree, *self.version()]
+        return [self.name, self.tree, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """`suite.read`: formulas on any file, as a DataFrame."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from suite.datasets.declaration import TextOptions
-from suite.datasets.formats import chain, open_tables
+from suite.datasets.formats import chain, one_ahead, open_tables
 from suite.datasets.formulas import Formula, Vocabulary
+from suite.datasets.growing import Growing
 from suite.errors import DataError, list_problems
 
 
@@ -36,23 +38,24 @@ def read(
     selection = vocabulary.parse(cut) if cut and cut.strip() else None
     needed = dict.fromkeys(name for each in (*wanted, selection) if each for name in each.columns)
     problems = [problem for table in tables for problem in table.missing(needed)]
-    values: dict[str, list[Any]] = {}
-    for formula in wanted:
-        if formula.name in values:
-            problems.append(f"two formulas are called {formula.name!r}. Rename one.")
-        values[formula.name] = []
+    for name, count in Counter(formula.name for formula in wanted).items():
+        if count > 1:
+            problems.append(f"{count} formulas are called {name!r}. Rename one.")
     if problems:
         raise DataError(list_problems("Cannot read the data", problems))
 
-    n_rows = 0
-    for _, chunk in chain(tables, needed):
+    n_rows, expected = 0, 0 if selection else sum(table.stated_rows or 0 for table in tables)
+    columns = {formula.name: Growing(bool, expected) for formula in wanted}
+    for _, chunk in one_ahead(chain(tables, needed)):
         if selection:
             chunk = chunk.take(np.flatnonzero(selection.passes(chunk)))
         n_rows += len(chunk)
         for formula in wanted:
-            values[formula.name].append(_plain(formula.evaluate(chunk), formula))
-    columns = {name: np.concatenate(values.pop(name)) for name in list(values)}
-    return pd.DataFrame(columns, index=pd.RangeIndex(n_rows), copy=False)
+            values = _plain(formula.evaluate(chunk), formula)
+            columns[formula.name].widen(values.dtype)
+            columns[formula.name].extend(len(chunk))[:] = values
+    finished = {name: column.finish() for name, column in columns.items()}
+    return pd.DataFrame(finished, index=pd.RangeIndex(n_rows), copy=False)
 
 
 def _plain(values: Any, formula: Formula) -> np.ndarray:

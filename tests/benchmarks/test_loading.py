@@ -5,12 +5,12 @@ import time
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 import pyarrow.parquet
 import pytest
 import uproot
 
 from suite.datasets.check import check_dataset
-from suite.datasets.formats import root
 from suite.runner.meter import memory_peak
 from tests.datasets.making import load
 
@@ -19,45 +19,47 @@ BASKET = 100_000
 
 
 def compare(benchmark, ours, bare):
-    """Our best time over the library's, taken in turns."""
-    bare_times = []
+    """Our median time over the library's, taken in turns. The ratio of CPU times is recorded."""
+    times = {ours: [], bare: []}
 
-    def time_bare():
-        root._directory.cache_clear()  # each of our rounds opens the files anew, as uproot does
-        start = time.perf_counter()
-        bare()
-        bare_times.append(time.perf_counter() - start)
+    def timed(work):
+        start = np.array([time.perf_counter(), time.process_time()])
+        work()
+        times[work].append([time.perf_counter(), time.process_time()] - start)
 
-    benchmark.pedantic(ours, setup=time_bare, rounds=3)
-    ratio = benchmark.stats["min"] / min(bare_times)
-    benchmark.extra_info.update(bare_s=min(bare_times), ratio=ratio)
-    print(f"\n{benchmark.name}: {ratio:.2f} times the bare read's {min(bare_times):.2f} s")
-    return ratio
+    benchmark.pedantic(timed, (ours,), setup=lambda: timed(bare), rounds=3)
+    wall, cpu = np.median(times[ours], axis=0) / np.median(times[bare], axis=0)
+    benchmark.extra_info.update(ratio=wall, cpu_ratio=cpu)
+    print(f"\n{benchmark.name}: {wall:.2f} times the bare read; {cpu:.2f} times in CPU time")
+    return wall
 
 
-@pytest.fixture(scope="module")
-def ntuples(tmp_path_factory):
-    """10 million events of 200 branches, in two files.
+@pytest.fixture(scope="module", params=["noise", "repeating"])
+def ntuples(request, tmp_path_factory):
+    """10 million events of 200 branches, as several links to one file, which saves disk.
 
-    The values repeat. That keeps the files small, and makes the bare read as quick as it can be.
+    Noise inflates as slowly as real data does. Repeating values are our worst case: they inflate
+    at once, so that little is left but the making of the matrix.
     """
     folder = tmp_path_factory.mktemp("ntuples")
-    stretches = np.random.default_rng(0).normal(size=(len(NAMES), 4000)).astype(np.float32)
-    basket = dict(zip(NAMES, np.tile(stretches, BASKET // 4000), strict=True))
+    period, n_files = (BASKET, 10) if request.param == "noise" else (4000, 2)
+    stretches = np.random.default_rng(0).normal(size=(len(NAMES), period)).astype(np.float32)
+    basket = dict(zip(NAMES, np.tile(stretches, BASKET // period), strict=True))
     basket |= {f"unused{index}": np.zeros(BASKET, np.int8) for index in range(180)}
-    with uproot.recreate(folder / "s.root") as file:
+    paths = [folder / f"part{index}.root" for index in range(n_files)]
+    with uproot.recreate(paths[0]) as file:
         tree = file.mktree("Events", {name: values.dtype for name, values in basket.items()})
-        for _ in range(5_000_000 // BASKET):
+        for _ in range(10_000_000 // n_files // BASKET):
             tree.extend(basket)
-    os.link(folder / "s.root", folder / "b.root")
-    return {"signal": folder / "s.root", "background": folder / "b.root"}
+    for path in paths[1:]:
+        os.link(paths[0], path)
+    return {"signal": paths[::2], "background": paths[1::2]}
 
 
 def test_root_takes_at_most_1_3_times_uproot(benchmark, ntuples):
     def bare():
-        return [
-            uproot.open(path)["Events"].arrays(NAMES, library="np") for path in ntuples.values()
-        ]
+        paths = ntuples["signal"] + ntuples["background"]
+        return [uproot.open(path)["Events"].arrays(NAMES, library="np") for path in paths]
 
     assert compare(benchmark, lambda: load(**ntuples, variables=NAMES), bare) <= 1.3
 
@@ -77,11 +79,15 @@ def labelled(rows, names):
     return dict(zip(names, values, strict=True)) | {"label": np.arange(rows) % 2}
 
 
-def test_csv_keeps_up_with_pandas(benchmark, tmp_path):
+def test_csv_keeps_up_with_pyarrow(benchmark, tmp_path):
     header, body = pd.DataFrame(labelled(20_000, NAMES)).to_csv(index=False).split("\n", 1)
     path = tmp_path / "events.csv"
     path.write_text(f"{header}\n{body * 25}")
-    assert compare(benchmark, lambda: load(files=path), lambda: pd.read_csv(path)) <= 1.3
+
+    def bare():
+        return np.ascontiguousarray(pyarrow.csv.read_csv(path).select(NAMES).to_pandas())
+
+    assert compare(benchmark, lambda: load(files=path), bare) <= 1.5
 
 
 def test_parquet_keeps_up_with_pyarrow(benchmark, tmp_path):

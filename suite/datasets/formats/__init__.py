@@ -1,15 +1,18 @@
 """Opening users' files, each as an `EventTable`. A format's library is imported when needed."""
 
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from suite.datasets.columns import Chunk
 from suite.datasets.declaration import TextOptions
 from suite.datasets.formats.base import EventTable
 from suite.datasets.locations import FileLocation, Location, MemoryLocation, OpenMLLocation, locate
 from suite.errors import DataError
+
+T = TypeVar("T")
 
 _FOREIGN = {
     b"PK\x03\x04": "a spreadsheet or a zip archive",
@@ -82,3 +85,12 @@ def chain(
             rows += len(chunk)
             yield table, replace(chunk, entries_before=before)
         before += rows
+
+
+def one_ahead(chunks: Iterator[T]) -> Iterator[T]:
+    """Read the next chunk on another thread while this one is used."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = reader.submit(next, chunks, None)
+            yield chunk

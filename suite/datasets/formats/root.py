@@ -8,9 +8,9 @@ import bisect
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import uproot
@@ -19,8 +19,11 @@ from suite.datasets.columns import Kind, as_column, kind_of_form
 from suite.datasets.formats.base import EventTable, damaged
 from suite.datasets.locations import FileLocation
 from suite.errors import DataError, SuiteError, suggest
+from suite.threads import map_ranges
 
 _TREE_CLASSES = {"TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple"}
+_ROWS_FOR_THREADS = 50_000
+_MOST_BRANCHES_HELD = 10_000
 
 
 class _Reopening(threading.local):
@@ -41,30 +44,28 @@ class _Reopening(threading.local):
             return stream.read(size)
 
 
-@lru_cache(maxsize=8)
-def _directory(path: Path, *version: Any) -> Any:
-    """Kept for a while, since parsing a tree of many branches takes longer than reading a few."""
-    return uproot.open(_Reopening(path), array_cache=None, use_threads=False)
-
-
 @contextmanager
-def _opened(location: FileLocation) -> Iterator[Any]:
+def _reading(location: FileLocation) -> Iterator[None]:
     try:
-        directory = _directory(location.path.resolve(), *location.version())
-        size, stated = location.path.stat().st_size, directory.file.fEND
-        if size < stated:
-            raise damaged(location.name, f"it has {size:,} of its {stated:,} bytes")
-        yield directory
+        yield
     except (SuiteError, MemoryError):
         raise
     except Exception as error:  # uproot and its decompressors raise many kinds on bad bytes
         raise damaged(location.name, error) from error
 
 
+def _open(location: FileLocation) -> Any:
+    directory = uproot.open(_Reopening(location.path), array_cache=None, use_threads=False)
+    size, stated = location.path.stat().st_size, directory.file.fEND
+    if size < stated:
+        raise damaged(location.name, f"it has {size:,} of its {stated:,} bytes")
+    return directory
+
+
 def tree_names(location: FileLocation) -> list[str]:
     """The path of each TTree and RNTuple in the file."""
-    with _opened(location) as directory:
-        return _trees(directory)
+    with _reading(location):
+        return _trees(_open(location))
 
 
 def _trees(directory: Any) -> list[str]:
@@ -73,7 +74,8 @@ def _trees(directory: Any) -> list[str]:
 
 
 def open_root(location: FileLocation) -> EventTable:
-    with _opened(location) as directory:
+    with _reading(location):
+        directory = _open(location)
         path = _choose_tree(location, _trees(directory))
         tree = directory[path]  # without ";cycle", uproot takes the newest
         return (_Tree if isinstance(tree, uproot.TTree) else _NTuple)(location, path, tree)
@@ -99,10 +101,20 @@ def _choose_tree(location: FileLocation, trees: list[str]) -> str:
 
 
 class _RootTable(EventTable):
+    """Parsing a tree can take longer than reading it, so the first ones are held, within a budget."""
+
+    _branches_held: ClassVar[WeakKeyDictionary[EventTable, int]] = WeakKeyDictionary()
+
     def __init__(self, location: FileLocation, path: str, tree: Any):
         self._location, self._path = location, path
         self.name = f"{location.name}:{path}"
         self.stated_rows = int(tree.num_entries)
+        self._tree = None
+        if sum(self._branches_held.values()) < _MOST_BRANCHES_HELD:
+            self._tree, self._branches_held[self] = tree, len(tree.keys())
+
+    def _open_tree(self) -> Any:
+        return _open(self._location)[self._path] if self._tree is None else self._tree
 
 
 class _Tree(_RootTable):
@@ -111,12 +123,13 @@ class _Tree(_RootTable):
         self.kinds = {name: column.kind for name, column in _columns(tree).items()}
 
     def _read(self, names: list[str], rows: int) -> Iterator[tuple[dict[str, Any], int]]:
-        with _opened(self._location) as directory:
-            tree = directory[self._path]
+        with _reading(self._location):
+            tree = self._open_tree()
             columns = _columns(tree)
             baskets = [columns[name].branch.entry_offsets for name in names]
             for start, stop in _ranges(baskets, tree.num_entries, rows):
-                yield {name: columns[name].read(start, stop) for name in names}, stop - start
+                arrays = _read_branches([columns[name] for name in names], start, stop)
+                yield dict(zip(names, arrays, strict=True)), stop - start
 
 
 class _Column(NamedTuple):
@@ -138,6 +151,20 @@ class _Column(NamedTuple):
                 "Leave it out, or save it as plain numbers."
             ) from error
         return as_column(array[self.route] if self.route else array)
+
+
+def _read_branches(columns: list[_Column], start: int, stop: int) -> list[Any]:
+    """Decompression releases the GIL, so long stretches of flat branches share the cores."""
+    is_worth_it = stop - start >= _ROWS_FOR_THREADS and all(
+        each.kind == "number" for each in columns
+    )
+    shares = map_ranges(
+        lambda first, last: [column.read(start, stop) for column in columns[first:last]],
+        len(columns),
+        n_jobs=None if is_worth_it else 1,
+        least=1,
+    )
+    return [array for share in shares for array in share]
 
 
 def _columns(tree: Any) -> dict[str, _Column]:
@@ -178,8 +205,8 @@ class _NTuple(_RootTable):
         self.kinds = {name: members[route] for name, route in self._routes.items()}
 
     def _read(self, names: list[str], rows: int) -> Iterator[tuple[dict[str, Any], int]]:
-        with _opened(self._location) as directory:
-            tree = directory[self._path]
+        with _reading(self._location):
+            tree = self._open_tree()
             clusters = [cluster.num_first_entry for cluster in tree.cluster_summaries]
             fields = {self._routes[name][0] for name in names}
             for start, stop in _ranges([[*clusters, tree.num_entries]], tree.num_entries, rows):

@@ -25,9 +25,9 @@ from suite.datasets.formats.text_layout import (
 from suite.datasets.locations import FileLocation
 from suite.errors import DataError
 
-_HEAD_CHARACTERS = 300_000
+_HEAD_CHARACTERS = 150_000
 _FEWEST_HEAD_LINES = 20
-_BLOCK_CHARACTERS = 16_000_000
+_BLOCK_CHARACTERS = 8_000_000
 _MOST_LINES_IN_A_FIELD = 1000
 
 
@@ -73,16 +73,22 @@ class TextTable(EventTable):
         with self._opened() as stream:
             for _ in range(self._layout.lines_before):
                 stream.readline()
-            first_line, block = self._layout.lines_before + 1, _next_block(stream, size)
-            while True:
+            done, block = 0, _next_block(stream, size)
+            while block or not done:
                 try:
                     yield self._parse(block, names)
                 except pa.ArrowInvalid as error:
+                    first_line = self._line_at(stream, done)
                     raise DataError(self._explain(block, first_line, names) or str(error)) from None
-                following = _next_block(stream, size)
-                if not following:
-                    return
-                first_line, block = first_line + block.count("\n"), following
+                done, block = done + max(len(block), 1), _next_block(stream, size)
+
+    def _line_at(self, stream: TextIO, characters: int) -> int:
+        """The line that starts so far into the data. Lines are counted only after a fault."""
+        stream.seek(0)
+        for line, text in enumerate(stream, 1):
+            if line > self._layout.lines_before and (characters := characters - len(text)) < 0:
+                return line
+        return 1
 
     def _parse(self, block: str, names: list[str]) -> tuple[dict[str, Any], int]:
         layout = self._layout
@@ -117,7 +123,7 @@ class TextTable(EventTable):
     def _arrow(self, content: bytes, names: list[str], texts: list[str]) -> Any:
         return pyarrow.csv.read_csv(
             pa.py_buffer(content),
-            pyarrow.csv.ReadOptions(column_names=list(self.kinds), block_size=1 << 22),
+            pyarrow.csv.ReadOptions(column_names=list(self.kinds), block_size=1 << 21),
             pyarrow.csv.ParseOptions(
                 delimiter=self._layout.separator,
                 newlines_in_values=b'"' in content,

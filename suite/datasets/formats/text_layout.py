@@ -17,7 +17,7 @@ from suite.errors import DataError
 WHITESPACE = " "
 NO_TEXT = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"]
 NO_NUMBER = [*NO_TEXT, "-nan", "None", "-", "--", "."]
-_NO_NUMBER = {word.lower() for word in NO_NUMBER}
+_NO_NUMBER = {form for word in NO_NUMBER for form in (word, word.lower(), word.upper())}
 _SEPARATORS = ["\t", ";", "|", ",", WHITESPACE]
 _LINES_TO_FIND_SEPARATOR = 60
 # Wider than what can be read, so that "1,234.5" or "12 %" is refused rather than taken for text.
@@ -162,10 +162,10 @@ def _find_separator(lines: list[str]) -> str:
 
 def _kind(fields: tuple[str, ...], is_whole: bool) -> Kind:
     """Mostly numbers is numbers, so that a stray word is an error and changes no column's kind."""
-    given = [field for field in fields if field.lower() not in _NO_NUMBER]
+    given = [field for field in fields if field not in _NO_NUMBER]
     if not given:
         return "empty" if is_whole else "number"
-    spread = given[:: max(1, len(given) // 200)]
+    spread = given[:: max(1, len(given) // 50)]
     return "number" if 2 * sum(map(_like_a_number, spread)) >= len(spread) else "text"
 
 
@@ -178,7 +178,7 @@ def _first_data_row(rows: list[Row], width: int, has_header: bool | None) -> int
         return filled[0] + 1
     for index in full:
         cells = [rows[index].fields[place] for place in numeric]
-        given = [cell for cell in cells if cell.lower() not in _NO_NUMBER]
+        given = [cell for cell in cells if cell not in _NO_NUMBER]
         if index == filled[0] and _numbers_the_columns(given, [later[place] for place in numeric]):
             continue
         share = sum(map(_like_a_number, given)) / len(given) if given else float(index >= filled[0])
