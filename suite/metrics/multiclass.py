@@ -15,12 +15,16 @@ from suite.metrics.inputs import UndefinedError, as_values, as_weights, require_
 _LEAST_PROBABILITY = 1e-15
 
 
+def probabilities(score: np.ndarray) -> np.ndarray:
+    if score.min() < 0 or not np.allclose(score.sum(axis=1), 1, atol=1e-4):
+        score = np.exp(score - score.max(axis=1, keepdims=True))
+    return score / score.sum(axis=1, keepdims=True)
+
+
 def log_loss(target: ArrayLike, score: ArrayLike, weight: ArrayLike | None = None) -> Estimate:
     """The mean of −ln p, where p is the probability given to the event's true class."""
     truth, scores, weights = _checked(target, score, weight)
-    if scores.min() < 0 or not np.allclose(scores.sum(axis=1), 1, atol=1e-4):
-        scores = np.exp(scores - scores.max(axis=1, keepdims=True))
-    probability = scores[np.arange(len(truth)), truth] / scores.sum(axis=1)
+    probability = probabilities(scores)[np.arange(len(truth)), truth]
     return weighted_mean(-np.log(np.maximum(probability, _LEAST_PROBABILITY)), weights)
 
 

@@ -83,6 +83,14 @@ class Sculpting:
     size: float
     chi2: float
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether the efficiency varies by over a tenth, and by three standard deviations."""
+        freedom = max(len(self.centre) - 1, 1)
+        # Wilson and Hilferty: the cube root of χ²/ndf is nearly Gaussian.
+        variance = 2 / (9 * freedom)
+        return self.size > 0.1 and np.cbrt(self.chi2 / freedom) > 1 - variance + 3 * variance**0.5
+
 
 def sculpting(
     score: np.ndarray, spectator: np.ndarray, weight: np.ndarray, efficiency: float

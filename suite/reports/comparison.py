@@ -61,7 +61,8 @@ class Comparison:
         self.size = max((entry.cell.size for entry in finished), key=lambda size: size or np.inf)
         self.headline = _one_for_each_method([e for e in self.entries if e.cell.size == self.size])
         self.ranked = best_first([entry for entry in self.headline if entry.quality])
-        self._dataset = datasets.get((self.ranked or self.headline)[0].cell.data)
+        leader = (self.ranked or self.headline)[0]
+        self._dataset, self._events = datasets.get(leader.cell.data), leader.events
         self.has_data = self._dataset is not None
 
     @property
@@ -73,6 +74,10 @@ class Comparison:
     @property
     def sample(self) -> Sample:
         return self.dataset.sample
+
+    @property
+    def events(self) -> Events:
+        return self._events or Events(self.sample)
 
     @property
     def measure_name(self) -> str:
@@ -105,7 +110,7 @@ class Comparison:
         if not self.ranked or self.sample.task != "binary" or self.sample.true_log_ratio is None:
             return None
         best, ratio = self.ranked[0], self.sample.true_log_ratio
-        events, ideal, reached = best.events or Events(self.sample), [], []
+        events, ideal, reached = self.events, [], []
         try:
             for repeat in best.by_repeat:
                 responses = best.responses(repeat)

@@ -9,7 +9,14 @@ from suite.reports.outcome import Outcome
 from suite.reports.results import Results
 
 _COSTS = ("fit_s", "score_s", "peak_mb")
-_OTHER_MEASUREMENTS = ("cpu_s", "model_bytes", "train_events", "test_events", "disturbed")
+_OTHER_MEASUREMENTS = (
+    "cpu_s",
+    "gpu_peak_mb",
+    "model_bytes",
+    "train_events",
+    "test_events",
+    "disturbed",
+)
 _OTHER_MEASURES = [key for keys in MEASURES.values() for key in keys if key != "auc"]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from suite.reports.comparison import FALSE_ALARM_RATE, Comparison
 from suite.reports.entry import Entry
 from suite.reports.results import Results
+from suite.reports.spectators import measure_sculpting, usable_spectators
 from suite.reports.wording import (
     STATUS_WORDS,
     counted,
@@ -31,8 +32,8 @@ def sentences(results: Results) -> list[str]:
 def remarks(data: Comparison) -> list[Remark]:
     if not data.ranked:
         return [Remark("Best", "No method has a result."), *_failures(data)]
-    parts = _best(data), _ties(data), _optimum(data), _overtraining(data), _failures(data)
-    return [remark for part in parts for remark in part]
+    parts = _best(data), _ties(data), _optimum(data), _overtraining(data), _sculpting(data)
+    return [remark for part in (*parts, _failures(data)) for remark in part]
 
 
 def _best(data: Comparison) -> Iterator[Remark]:
@@ -115,6 +116,15 @@ def _overtraining(data: Comparison) -> Iterator[Remark]:
         f"Overtrained, by the gap between training and test {data.measure_name}: {listed(named)}."
     )
     yield Remark("Overtraining", text)
+
+
+def _sculpting(data: Comparison) -> Iterator[Remark]:
+    for spectator in usable_spectators(data):
+        found = {entry.name: measure_sculpting(data, entry, spectator) for entry in data.shown()}
+        if names := [name for name, sculpting in found.items() if sculpting.is_clear]:
+            yield Remark(
+                "Sculpting", f"The background's {spectator} is reshaped by {listed(names)}."
+            )
 
 
 def _failures(data: Comparison) -> Iterator[Remark]:

@@ -1,0 +1,43 @@
+"""The report's sections, in order. Each is a function that gives blocks, or none if it has nothing
+to say. To add one, write its module and list it here.
+"""
+
+from collections.abc import Callable, Iterable
+
+from suite.reports import benchmark
+from suite.reports.blocks import Block
+from suite.reports.comparison import Comparison
+from suite.reports.results import Results
+from suite.reports.sections import (
+    control,
+    cost,
+    data_check,
+    inputs,
+    performance,
+    rerun,
+    responses,
+    sculpting,
+    table,
+    variables,
+)
+
+# Between the verdict and the data sets.
+OPENING: dict[str, Callable[[Results], Iterable[Block]]] = {
+    "Benchmark": benchmark.blocks,
+    "Results": table.blocks,
+}
+
+FOR_EACH_DATA_SET: dict[str, Callable[[Comparison], Iterable[Block]]] = {
+    "Data": data_check.blocks,
+    "Quality": performance.blocks,
+    "Overtraining": responses.blocks,
+    "Cost": cost.blocks,
+    "Inputs": inputs.blocks,
+    "Variable ranking": variables.blocks,
+    "Sculpting": sculpting.blocks,
+    "Control sample": control.blocks,
+}
+
+CLOSING: dict[str, Callable[[Results], Iterable[Block]]] = {
+    "To run it again": rerun.blocks,
+}
