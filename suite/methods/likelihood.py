@@ -31,6 +31,8 @@ from suite.methods.transforms import (
 )
 
 _FERMI_SCALE = 15.0
+_EVENTS_TO_FIND_A_SPIKE = 1000
+_LEAST_EVENTS_IN_A_SPIKE = 20
 _SAFE_PRODUCT = 1e150  # two such factors still fit in a float64
 
 
@@ -116,12 +118,27 @@ class Likelihood(Method, DensityOptions):
                 chain = fit_chain(self.class_transforms, X.take(own, axis=0), own_weight)
             if chain or columns is None:
                 columns = _columns(apply_chain(chain, X))
-            densities = [
-                _class_density(column, own, own_weight, n_events, self._options_for(name, variable))
-                for variable, column in enumerate(columns)
-            ]
+            densities = self._densities(name, columns, own, own_weight, n_events)
             classes.append(ClassLikelihood(chain, densities))
         self.background_, self.signal_ = classes
+
+    def _densities(
+        self, name: str, columns: np.ndarray, own: np.ndarray, weight: np.ndarray, n_events: int
+    ) -> list[Density]:
+        """Those of the `own` events, each over the range of both classes."""
+        discrete = [count_discrete_values(column) for column in columns]
+        echoes = _echoed_spikes(columns, discrete)
+        densities = []
+        for variable, column in enumerate(columns):
+            values, low, high = column.take(own), float(column.min()), float(column.max())
+            if n_values := discrete[variable]:
+                densities.append(fit_discrete_density(values, weight, low, high, n_values))
+                continue
+            counted = weight * (values != echoes[variable]) if variable in echoes else weight
+            counted = counted if counted.sum() > 0 else weight
+            options = self._options_for(name, variable)
+            densities.append(fit_density(values, counted, low, high, n_events, options))
+        return densities
 
     def _options_for(self, class_name: str, variable: int) -> DensityOptions:
         chosen = {name: getattr(self, name) for name in options_of(DensityOptions)}
@@ -146,14 +163,23 @@ def _columns(X: np.ndarray) -> np.ndarray:
     return columns
 
 
-def _class_density(
-    column: np.ndarray, own: np.ndarray, weight: np.ndarray, n_events: int, options: DensityOptions
-) -> Density:
-    """The density of the `own` events, over the range of both classes."""
-    low, high = float(column.min()), float(column.max())
-    if n_values := count_discrete_values(column):
-        return fit_discrete_density(column.take(own), weight, low, high, n_values)
-    return fit_density(column.take(own), weight, low, high, n_events, options)
+def _echoed_spikes(columns: np.ndarray, discrete: list[int | None]) -> dict[int, float]:
+    """By variable, a common value that marks the same events as another variable's does.
+
+    All of a missing jet's variables hold a sentinel, but that is one fact, to be counted once.
+    """
+    seen, echoes = set(), {}
+    for variable in sorted(range(len(columns)), key=lambda variable: not discrete[variable]):
+        column = columns[variable]
+        some = column[:: max(1, len(column) // _EVENTS_TO_FIND_A_SPIKE)]
+        values, counts = np.unique(some, return_counts=True)
+        if counts.max() >= _LEAST_EVENTS_IN_A_SPIKE:
+            marked = column == values[counts.argmax()]
+            pattern = np.packbits(marked == marked[0]).tobytes()
+            if pattern in seen:
+                echoes[variable] = values[counts.argmax()]
+            seen.add(pattern)
+    return echoes
 
 
 def _override_problems(override: Mapping[str, Any]) -> list[tuple[str, str]]:

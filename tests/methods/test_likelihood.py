@@ -142,6 +142,15 @@ def test_smoothing_keeps_a_sentinel_that_tells_the_classes_apart():
     assert model.decision_function([[-999]])[0] == pytest.approx(0.6 / 0.7, abs=0.02)
 
 
+@pytest.mark.parametrize("missing", [-999, np.nan])
+def test_variables_that_are_missing_together_say_so_only_once(missing):
+    rng = np.random.default_rng(0)
+    y, X = np.arange(40_000) % 2, rng.normal(100, 30, (40_000, 5))
+    X[rng.uniform(size=len(y)) < 0.1 + 0.5 * y] = missing
+    model = suite.book("likelihood", transform_output=False, n_bins=100).fit(X, y)
+    assert model.decision_function([[missing] * 5])[0] == pytest.approx(0.6 / 0.7, abs=0.03)
+
+
 def test_decorrelating_each_class_finds_a_difference_in_correlation():
     rng = np.random.default_rng(0)
     y, X = np.arange(8000) % 2, rng.normal(size=(8000, 2))
