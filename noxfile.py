@@ -6,6 +6,7 @@ Sessions run in the environment that nox is installed in, which `pip install -e 
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import nox
@@ -44,6 +45,39 @@ def tests(session: nox.Session) -> None:
     side_by_side = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
     arguments = ["-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
     run_module(session, "pytest", *arguments, *session.posargs, env=side_by_side)
+
+
+@nox.session
+def regression(session: nox.Session) -> None:
+    """Gate the physics on the committed baseline.
+
+    `-- REF` also gates time and memory, against a git ref; `-- --update` renews the baseline.
+    """
+    study, folder = Path("regression/study.toml").absolute(), Path("runs/regression").absolute()
+    if session.posargs and session.posargs != ["--update"]:
+        compare_with_ref(session, session.posargs[0], study, folder)
+        return
+    run_module(session, "suite", "run", str(study), "--out", str(folder), silent=True)
+    if session.posargs:
+        shutil.copy(folder / "results.csv", "regression/results.csv")
+    run_module(session, "suite", "check", str(folder), "--against", "regression", "--physics-only")
+
+
+def compare_with_ref(session: nox.Session, ref: str, study: Path, folder: Path) -> None:
+    """The two take turns, a repeat at a time, so that a slow spell of the machine hits both."""
+    with tempfile.TemporaryDirectory() as scratch:
+        archive, checkout = Path(scratch, "ref.tar"), Path(scratch, "ref")
+        session.run("git", "archive", "--output", str(archive), ref, external=True)
+        shutil.unpack_archive(archive, checkout)
+        runs = {checkout: Path(scratch, "run"), Path.cwd(): folder.with_name("regression-timed")}
+        shutil.rmtree(runs[Path.cwd()], ignore_errors=True)
+        for repeats in (1, 2, 3):
+            for source, out in runs.items():
+                arguments = ["--out", str(out), "--set", f"repeats={repeats}"]
+                with session.chdir(source):  # `python -m` takes the package from where it starts
+                    run_module(session, "suite", "run", str(study), *arguments, silent=True)
+        before, after = map(str, runs.values())
+        run_module(session, "suite", "check", after, "--against", before)
 
 
 @nox.session(default=False)

@@ -6,6 +6,7 @@ import typer
 
 from suite.cli.apply import apply, export
 from suite.cli.catalogue import list_catalogue
+from suite.cli.check import check
 from suite.cli.generate import generate
 from suite.cli.init import init
 from suite.cli.run import report, run
@@ -29,6 +30,7 @@ app.command()(init)
 app.command()(generate)
 app.command()(apply)
 app.command()(export)
+app.command()(check)
 
 
 def main() -> None:

@@ -8,14 +8,14 @@ from suite.errors import suggest
 from suite.study import Exclusion
 
 
-def _matches(pattern: str, name: str) -> bool:
+def matches(pattern: str, name: str) -> bool:
     """Only `*` is special: the label of a grid point may hold brackets."""
     return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name) is not None
 
 
 def excludes(rule: Exclusion, cell: Cell) -> bool:
     def named(patterns: list[str], *names: str) -> bool:
-        return not patterns or any(_matches(p, name) for p in patterns for name in names)
+        return not patterns or any(matches(p, name) for p in patterns for name in names)
 
     return (
         named(rule.dataset, cell.sweep, cell.dataset)
@@ -34,5 +34,5 @@ def unknown_names(rule: Exclusion, cells: list[Cell]) -> Iterator[str]:
     }
     for key, names in known.items():
         for pattern in map(str, getattr(rule, key)):
-            if not any(_matches(pattern, name) for name in names):
+            if not any(matches(pattern, name) for name in names):
                 yield f"{key}: {pattern!r} matches nothing in this study. {suggest(pattern, names)}"

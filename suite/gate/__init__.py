@@ -1,0 +1,1 @@
+"""The regression gate: one run's results against a baseline's."""
