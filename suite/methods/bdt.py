@@ -1,12 +1,13 @@
 """Decision trees as TMVA grows them: alone, boosted or bagged.
 
 A tree cuts each node where its children are purest. With p = S / (S + B) the purity of a node, the
-impurity is (S + B) times p (1 - p) (Gini), -p ln p - (1 - p) ln(1 - p) (cross entropy) or
-min(p, 1 - p) (misclassification); "significance" seeks the child of the greatest S / √(S + B).
+impurity is (S + B) times p (1 - p) (Gini), -p ln p - (1 - p) ln(1 - p) (cross entropy),
+min(p, 1 - p) (misclassification) or, as TMVA defines it, S / √(S + B) (significance).
 A leaf answers ±1, by its purity, or the purity itself. One tree is unstable, so many vote:
 
 - AdaBoost (Freund and Schapire, JCSS 55 (1997) 119). A tree that misclassifies a share ε of the
   weight gets the vote α = β ln((1 - ε) / ε), and the weights of those events grow by exp(α).
+  With `bagged_fraction`, they do so once for each copy of the event in the tree's bag.
 - ε-boost (Roe et al., NIM A 543 (2005) 577). They grow by a fixed exp(2 ε), and votes are equal.
 - Bagging (Breiman, Mach. Learn. 24 (1996) 123). Each tree sees a resample; votes are equal. With a
   few random variables for each node, this is a random forest.
@@ -23,7 +24,9 @@ from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from pydantic import PositiveInt
 
+from suite.jit import kernel
 from suite.methods.base import Method
 from suite.methods.options import option
 from suite.methods.trees.gradient_boosting import boost_gradient
@@ -66,8 +69,8 @@ class BDT(Method):
         gt=0,
         le=10,
     )
-    random_variables: int | None = option(
-        None, "Each node tries this many variables, drawn at random; None tries all.", ge=1
+    random_variables: PositiveInt | Literal["sqrt"] | None = option(
+        None, 'Each node tries this many random variables; "sqrt" of their number; None tries all.'
     )
     poisson_variables: bool = option(False, "Make `random_variables` the mean of a Poisson number.")
     leaves: Literal["yes-no", "purity"] = option(
@@ -91,6 +94,7 @@ class BDT(Method):
         return 0.5 if self.leaves == "purity" and self.boost != "gradient" else 0.0
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
+        drawn = self.random_variables
         rules = Rules(
             max_depth=self.max_depth,
             max_leaves=self.max_leaves,
@@ -99,7 +103,7 @@ class BDT(Method):
             max_node_purity=self.max_node_purity,
             n_cuts=self.n_cuts,
             bagged_fraction=self.bagged_fraction or (1.0 if self.boost == "bagging" else None),
-            node_variables=self.random_variables,
+            node_variables=int(X.shape[1] ** 0.5 + 0.6) if drawn == "sqrt" else drawn,
             poisson_variables=self.poisson_variables,
         )
         self.notes_: list[str] = []
@@ -137,8 +141,10 @@ class BDT(Method):
             )
         self.tree_weights_ = np.array(votes) / sum(votes)
         nodes, sizes = grower.kept_nodes()
-        purity = _purity(nodes)
-        answer = purity if self.leaves == "purity" else self._yes_or_no(purity)
+        _set_answers(nodes, True, 0.5)
+        purity = (1 + nodes["value"]) / 2
+        _set_answers(nodes, False, float(self.purity_limit))
+        answer = purity if self.leaves == "purity" else nodes["value"]
         root_weight = nodes["h"][np.cumsum(sizes) - sizes].repeat(sizes)
         cover = np.divide(nodes["h"], root_weight, out=np.ones(len(nodes)), where=root_weight > 0)
         value = answer * self.tree_weights_.repeat(sizes)
@@ -154,36 +160,30 @@ class BDT(Method):
     def _boost(self, grower: Grower) -> Iterator[float]:
         """Grow the trees, and yield their votes. An event's weight is w exp(-y Σ step × answer)."""
         first_total = offset = fading = 0.0
+        state, says_purity = grower.state, self.leaves == "purity"
         for index in range(self.n_estimators):
             nodes = grower.grow()
-            purity, total = _purity(nodes), float(nodes["h"][0])
-            answer = 2 * purity - 1 if self.leaves == "purity" else self._yes_or_no(purity)
-            agreement = answer * (2 * nodes["g"] - nodes["h"]) @ (nodes["left"] == NONE)
-            error = max((1 - agreement / total) / 2, _LEAST_ERROR) if total > 0 else 0.5
+            error, total = _set_answers(nodes, says_purity, float(self.purity_limit))
             if error >= 0.5 and index and self.bagged_fraction is None:
                 return  # the weights would stay as they are, and so would the next tree
-            vote = self._vote(error)
-            step = vote if self.leaves == "purity" else vote / 2
-            step *= min(self.bagged_fraction or 1, 1)
-            nodes["value"] = step * answer
+            vote = self._vote(max(error, _LEAST_ERROR))
+            step = vote if says_purity else vote / 2
+            nodes["value"] *= step
             grower.keep()
             yield vote
 
             if total > 0:  # keep the total weight where it began
                 first_total = first_total or total
                 offset += math.log(first_total / total)
-            grower.state["offset"] = grower.state["negative_offset"] = offset
+            state["offset"] = state["negative_offset"] = offset
             if self.negative_boost == "inverse":
-                fading += 2 * step
-                grower.state["negative_offset"], grower.state["negative_sign"] = offset - fading, -1
+                fading += 2 * step * (self.bagged_fraction or 1)
+                state["negative_offset"], state["negative_sign"] = offset - fading, -1
 
     def _vote(self, error: float) -> float:
         if self.boost == "epsilon":
             return 2 * self.learning_rate
         return self.learning_rate * max(math.log((1 - min(error, 0.5)) / error), _LEAST_ERROR)
-
-    def _yes_or_no(self, purity: np.ndarray) -> np.ndarray:
-        return np.where(purity > self.purity_limit, 1.0, -1.0)
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
         score = self.forest_.score(X, self.n_jobs)
@@ -195,7 +195,15 @@ class BDT(Method):
             yield count, np.tanh(score) if self.boost == "gradient" else score / votes[count - 1]
 
 
-def _purity(nodes: np.ndarray) -> np.ndarray:
-    """S / (S + B), within 0 and 1. A node without weight has no preference."""
-    signal, total = nodes["g"], nodes["h"]
-    return np.divide(signal, total, out=np.full(len(nodes), 0.5), where=total > 0).clip(0, 1)
+@kernel
+def _set_answers(nodes: np.ndarray, says_purity: bool, purity_limit: float) -> tuple[float, float]:
+    """Set the values, from -1 to 1. Return the tree's error ε and its total weight."""
+    wrong = 0.0
+    for node in nodes:
+        # S / (S + B), which negative weights can take out of range or leave without meaning.
+        purity = min(max(node.g / node.h, 0.0), 1.0) if node.h > 0 else 0.5
+        node.value = 2 * purity - 1 if says_purity else 1.0 if purity > purity_limit else -1.0
+        if node.left == NONE:
+            wrong += (node.g * (1 - node.value) + (node.h - node.g) * (1 + node.value)) / 2
+    total = nodes[0].h
+    return wrong / total if total > 0 else 0.5, total

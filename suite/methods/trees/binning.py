@@ -40,9 +40,10 @@ def bin_events(
 
     map_ranges(place_edges, n_variables, n_threads, -(-_LEAST_VALUES // len(sample)))
 
-    width = min(GROUP, -(-n_variables // 4) * 4)
+    n_words = -(-n_variables // 4)
+    n_groups = -(-n_variables // GROUP)
     columns = empty_codes(n_variables, n_events)
-    groups = np.zeros((-(-n_variables // width), n_events, width), np.uint8)
+    groups = np.zeros((n_groups, n_events, -(-n_words // n_groups)), np.uint32)
     variables = np.arange(n_variables, dtype=np.uint32)
 
     def encode_events(start: int, stop: int) -> None:
@@ -121,10 +122,9 @@ def _place_edges(values: np.ndarray, max_bins: int, edges: np.ndarray, runs: np.
 @borrowing()
 def _regroup(columns: np.ndarray, groups: np.ndarray, start: int, stop: int) -> None:
     width = groups.shape[2]
-    for group in range(len(groups)):
-        for top in range(start, stop, _TILE):
-            events = groups[group, top : min(top + _TILE, stop)]
-            for place in range(min(width, len(columns) - group * width)):
-                codes = columns[group * width + place, top:]
-                for i in range(len(events)):
-                    events[i, place] = codes[i]
+    for top in range(start, stop, _TILE):
+        for variable in range(len(columns)):
+            group, word = divmod(variable // 4, width)
+            events, codes = groups[group, top : min(top + _TILE, stop)], columns[variable, top:]
+            for i in range(len(events)):
+                events[i, np.uint64(word)] |= codes[i] << 8 * (variable % 4)

@@ -55,16 +55,16 @@ def _encode(
 @borrowing(inner=True)
 def _bisect(values: np.ndarray, edges: np.ndarray, found: np.ndarray) -> None:
     """Binary searches without branches, all in step, so that none waits for its own last load."""
-    step = 128
-    while step > 1 and edges[step - 1] == np.inf:
-        step >>= 1
-    middle = edges[step - 1]
+    level = 7
+    while level and edges[(1 << level) - 1] == np.inf:
+        level -= 1
+    middle = edges[(1 << level) - 1]
     for i in range(len(found)):
-        found[i] = step * (values[i] > middle)
-    while step > 1:
-        step >>= 1
-        ahead = edges[step - 1 :]
+        found[i] = values[i] > middle
+    while level:  # each pass finds one more bit
+        middles = edges[(1 << level - 1) - 1 :]
         for i in range(len(found)):
-            found[i] += step * (values[i] > ahead[found[i]])
+            found[i] = 2 * found[i] + (values[i] > middles[np.uint64(found[i] << level)])
+        level -= 1
     for i in range(len(found)):
         found[i] |= MISSING * (values[i] != values[i])

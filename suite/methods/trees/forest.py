@@ -43,7 +43,7 @@ class Tree(NamedTuple):
 
 @stored
 class Forest:
-    """The arrays of `Tree`, end to end. Tree t has the nodes from `starts[t]` to `starts[t + 1]`."""
+    """The arrays of `Tree`, end to end. Tree t has nodes `starts[t]` to `starts[t + 1]`."""
 
     starts: np.ndarray
     output: np.ndarray

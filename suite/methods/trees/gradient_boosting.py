@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from suite.errors import DataError
+from suite.jit import kernel
 from suite.methods.trees.forest import Forest
 from suite.methods.trees.grower import Grower, Rules
 from suite.methods.trees.workspace import Loss
@@ -51,6 +52,7 @@ def boost_gradient(
         rules, largest_step = replace(rules, min_gain=rules.min_gain / unit / unit), np.inf
     label = np.empty(0, np.int32) if loss == Loss.SQUARED else y
     grower = Grower(X, label, weight, margin, loss, rules, rng, n_jobs)
+    step_rule = float(learning_rate), float(rules.l2), float(largest_step)
     with grower.threads():
         # The margins are a tree behind, so judging the last round takes the start of one more.
         for index in range(n_rounds * len(margin) + (judge is not None)):
@@ -58,11 +60,17 @@ def boost_gradient(
             nodes = grower.grow(output)
             if judge and output == 0 and judge.has_seen_enough(margin, rounds_done):
                 break
-            step = nodes["g"] / np.maximum(nodes["h"] + rules.l2, grower.state["h_quantum"])
-            nodes["value"] = -learning_rate * step.clip(-largest_step, largest_step)
+            _set_newton_steps(nodes, *step_rule)
             grower.keep()
     nodes, sizes = grower.kept_nodes((judge.best_round if judge else n_rounds) * len(margin))
     return grower.forest(nodes, sizes, base_score, value=nodes["value"] * unit)
+
+
+@kernel
+def _set_newton_steps(nodes: np.ndarray, learning_rate: float, l2: float, largest: float) -> None:
+    for node in nodes:
+        step = -node.g / (node.h + l2) if node.h > 0 else 0.0
+        node.value = learning_rate * min(max(step, -largest), largest)
 
 
 def _starting_point(

@@ -12,7 +12,7 @@ import numpy as np
 from suite.methods.trees.chance import random_bits
 from suite.methods.trees.intrinsics import borrowing
 from suite.methods.trees.losses import exponential, logistic, normalise_softmax, softmax, squared
-from suite.methods.trees.routing import add_tree
+from suite.methods.trees.routing import find_values
 from suite.methods.trees.workspace import BLOCK, NONE, Loss, Record, Workspace
 
 _F = np.float32
@@ -35,13 +35,20 @@ def prepare_shard(work: Workspace, shard: int, thread: int) -> None:
     sums, end = 0, start
     for first in range(start, stop, BLOCK):
         last = min(first + BLOCK, stop)
+        g, h = work.scratch[thread, 0, : last - first], work.scratch[thread, 1, : last - first]
+        copies, bits = work.scratch[thread, 2, : last - first], work.integers[thread]
         if state.pending_output != NONE:
             pending, leaves = work.margin[state.pending_output, first:last], work.leaves[thread]
             tree = work.nodes[: state.n_nodes]
-            add_tree(tree, work.steps, work.leaf_values, work.columns, first, pending, leaves)
+            find_values(tree, work.steps, work.leaf_values, work.columns, first, g, leaves)
+            # TMVA's AdaBoost reweights an event once for each copy of it in the tree's bag.
+            if state.loss == Loss.EXPONENTIAL and len(work.bag_limits):
+                _draw(state.pending_seed, first, work.bag_limits, bits, copies)
+                for i in range(len(g)):
+                    g[i] *= copies[i]
+            for i in range(len(g)):
+                pending[i] += g[i]
 
-        g, h = work.scratch[thread, 0, : last - first], work.scratch[thread, 1, : last - first]
-        copies, bits = work.scratch[thread, 2, : last - first], work.integers[thread]
         _draw(state.seed, first, work.bag_limits, bits, copies)
         _weigh(work.weight[first:], state.weight_unit, copies, h)
         margin, label = work.margin[state.output, first:], work.label[first:]

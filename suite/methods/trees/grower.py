@@ -105,12 +105,13 @@ class Grower:
         self._outputs.append(self.state["output"])
         if boost:
             self.state["pending_output"] = self.state["output"]
+            self.state["pending_seed"] = self._seed
 
     def kept_nodes(self, n_trees: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The nodes of the first trees, end to end, and how many each tree has."""
         kept = self._kept[:n_trees]
         sizes = np.array([len(tree) // NODE.itemsize for tree in kept], np.intp)
-        return np.frombuffer(b"".join(kept), NODE), sizes
+        return np.frombuffer(bytearray().join(kept), NODE), sizes
 
     def forest(
         self, nodes: np.ndarray, sizes: np.ndarray, base_score: ArrayLike, **columns: np.ndarray
@@ -140,7 +141,8 @@ def _workspace(
     n_threads: int,
 ) -> Workspace:
     """Arrays that are sized for the worst case are left empty, and take memory only once used."""
-    (n_groups, n_events, width), n_variables = bins.groups.shape, len(bins.n_bins)
+    n_groups, n_events, n_words = bins.groups.shape
+    n_variables, width = len(bins.n_bins), 4 * n_words
     n_blocks = -(-n_events // BLOCK)
     if n_threads > 2:  # helpers spin, so more of them than cores would only be in the way
         n_threads = min(n_threads, max(available_cores(), 2))

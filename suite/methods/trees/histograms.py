@@ -33,27 +33,27 @@ def fill_column(
 def fill_group(
     histograms: np.ndarray, group: np.ndarray, first: int, packed: np.ndarray, rows: np.ndarray
 ) -> None:
-    """Fill 4, 8, 12 or 16 histograms at once, from place `first` in the group on."""
+    """Fill up to 16 histograms at once, four from each of an event's words from the `first` on."""
     width, count = group.shape[1], len(histograms)
     for i in range(len(rows)):
         coming = rows[np.uint64(min(i + _AHEAD, len(rows) - 1))]
         prefetch(group, coming * width)
         prefetch(packed, coming)
-        sums, event = packed[rows[i]], rows[i] * width + first
-        _add_four(histograms, group, 0, event, sums)
+        sums, word = packed[rows[i]], rows[i] * width + first
+        _add_four(histograms, np.int64(0), group.flat[np.uint64(word)], sums)
         if count > 4:
-            _add_four(histograms, group, 4, event, sums)
+            _add_four(histograms, np.int64(4), group.flat[np.uint64(word + 1)], sums)
         if count > 8:
-            _add_four(histograms, group, 8, event, sums)
+            _add_four(histograms, np.int64(8), group.flat[np.uint64(word + 2)], sums)
         if count > 12:
-            _add_four(histograms, group, 12, event, sums)
+            _add_four(histograms, np.int64(12), group.flat[np.uint64(word + 3)], sums)
 
 
 @borrowing(inner=True)
-def _add_four(histograms: np.ndarray, group: np.ndarray, place: int, event: int, sums: int) -> None:
+def _add_four(histograms: np.ndarray, first: int, codes: int, sums: int) -> None:
     for k in range(4):
-        code = group.flat[np.uint64(event + place + k)]
-        histograms.flat[np.uint64((place + k) * HISTOGRAM_LENGTH + code)] += sums
+        code = (codes >> 8 * k) & 255
+        histograms.flat[np.uint64((first + k) * HISTOGRAM_LENGTH + code)] += sums
 
 
 @borrowing(inner=True)

@@ -48,26 +48,26 @@ def collect_leaf_values(nodes: np.ndarray, leaf_values: np.ndarray) -> None:
 
 
 @borrowing(inner=True)
-def add_tree(
+def find_values(
     nodes: np.ndarray,
     steps: np.ndarray,
     leaf_values: np.ndarray,
     columns: np.ndarray,
     first: int,
-    margin: np.ndarray,
+    values: np.ndarray,
     leaves: np.ndarray,
 ) -> None:
-    """Add the tree's values to the margins of the events from `first` on, in the bag or not."""
+    """The tree's value for each event from `first` on, in the bag or not."""
     if len(nodes) < 2 * MOST_SWEPT_LEAVES:
-        for top in range(0, len(margin), LANES):
+        for top in range(0, len(values), LANES):
             sweep(columns, first + top, steps[: len(nodes) // 2], leaves)
-            sums = margin[top : top + LANES]
-            for i in range(len(sums)):
-                sums[i] += leaf_values[leaves[i]]
+            found = values[top : top + LANES]
+            for i in range(len(found)):
+                found[i] = leaf_values[leaves[i]]
         return
-    for i in range(len(margin)):
+    for i in range(len(values)):
         node = nodes[0]
         while node.left != NONE:
             code = columns[node.feature, first + i]
             node = nodes[node.left + _goes_right(code, node.bin, node.missing_left)]
-        margin[i] += np.float32(node.value)
+        values[i] = node.value

@@ -22,7 +22,7 @@ from suite.methods.trees.workspace import NONE, Workspace
 
 @borrowing(inner=True)
 def fill_part(work: Workspace, part: int) -> None:
-    state, width = work.state[0], work.groups.shape[2]
+    state, width = work.state[0], 4 * work.groups.shape[2]
     for first in range(0, len(work.n_bins), width):
         _fill(work, np.int64(0), part, first, min(first + width, len(work.n_bins)), state.smaller)
 
@@ -42,8 +42,8 @@ def _fill(work: Workspace, side: int, part: int, first: int, last: int, index: i
                 if wanted[variable]:
                     fill_column(histograms[variable], work.columns[variable], work.packed, rows)
         else:
-            group, place = divmod(first, work.groups.shape[2])
-            fill_group(histograms[first:last], work.groups[group], place, work.packed, rows)
+            group, word = divmod(first // 4, work.groups.shape[2])
+            fill_group(histograms[first:last], work.groups[group], word, work.packed, rows)
 
 
 @borrowing(inner=True)

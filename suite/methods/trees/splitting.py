@@ -12,7 +12,7 @@ _F = np.float32
 
 @borrowing(inner=True)
 def _merit(g: float, h: float, state: Record) -> float:
-    """How good a node is. For all but Newton's criterion, g is its signal and h its whole weight."""
+    """How good a node is. Except for Newton's criterion, g is its signal and h its weight."""
     if state.criterion == Criterion.NEWTON:
         return g * g / (h + state.l2)
     signal = min(max(g, 0.0), h)  # negative weights can take a purity out of its range
@@ -20,7 +20,7 @@ def _merit(g: float, h: float, state: Record) -> float:
     if state.criterion == Criterion.GINI:
         return -signal * background / h
     if state.criterion == Criterion.SIGNIFICANCE:
-        return signal / np.sqrt(h)
+        return -signal * np.sqrt(h)
     if state.criterion == Criterion.MISCLASSIFICATION or signal * background == 0:
         return -min(signal, background)
     return signal * np.log(signal / h) + background * np.log(background / h)
@@ -34,7 +34,7 @@ def _merit_of_cut(left_sums: int, sums: int, state: Record) -> float:
         return -np.inf
     left = _merit(g_left * state.g_quantum, h_left * state.h_quantum, state)
     right = _merit(g_right * state.g_quantum, h_right * state.h_quantum, state)
-    return max(left, right) if state.criterion == Criterion.SIGNIFICANCE else left + right
+    return left + right
 
 
 @borrowing(inner=True)
@@ -49,12 +49,13 @@ def _best_newton_bin(running: np.ndarray, extra: int, node: Record, state: Recor
     g, h = _F(node.sums >> 32), np.int32(node.sums)
     per_h, prior = _F(1 / (h + 2 * l2)), _F(l2 / (h + 2 * l2))
     least, best = np.int32(state.least_h), np.int32(0)
+    halves, g_extra, h_extra = running.view(np.int32), np.int32(extra >> 32), np.int32(extra)
     for code in range(len(running)):
-        left = running[code] + extra
-        h_left = np.int32(left)
+        h_left = np.int32(halves[2 * code] + h_extra)
+        g_left = np.int32(halves[2 * code + 1] + g_extra)
         h_right = np.int32(h - h_left)
         a, b = _F(h_left) * per_h + prior, _F(h_right) * per_h + prior
-        excess = _F(np.int32(left >> 32)) - a * g
+        excess = _F(g_left) - a * g
         key = np.int32(_F(excess * excess / (a * b)).view(np.int32) | 255)
         key = np.int32(key - np.int32(code)) if min(h_left, h_right) >= least else np.int32(0)
         best = max(best, key)

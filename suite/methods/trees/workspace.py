@@ -79,6 +79,7 @@ STATE = _record(
     seed=np.uint32,
     output=np.int64,
     pending_output=np.int64,  # whose margins still lack the last tree, or NONE
+    pending_seed=np.uint32,  # of the last tree's bag
     offset=np.float64,  # AdaBoost multiplies a weight by exp(offset - y F) ...
     negative_offset=np.float64,  # ... or a negative one by exp(negative_offset - negative_sign y F)
     negative_sign=np.float64,
@@ -109,7 +110,7 @@ class Workspace(NamedTuple):
     signals: np.ndarray  # int64: the counters of `teamwork`
     # The events.
     columns: np.ndarray  # uint8[variable, event]: codes, for routing
-    groups: np.ndarray  # uint8[group, event, variable in group]: the same, for histograms
+    groups: np.ndarray  # uint32[group, event, word]: the same, four to a word, for histograms
     n_bins: np.ndarray  # int32[variable]
     label: np.ndarray  # int32[event]
     weight: np.ndarray  # float64[event]
