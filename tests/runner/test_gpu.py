@@ -21,8 +21,9 @@ Y = X[:, 0] * X[:, 1] + X[:, 2] > np.random.default_rng(1).normal(size=len(X))
 LIBRARIES = ["xgboost", "lightgbm"]
 
 
-def study(methods, events=4000, **keys):
-    datasets = {"synthetic-higgs": {"events": events, "options": {"n_estimators": 20}}}
+def study(methods, events=4000, dimensions=2, **keys):
+    options = {"n_estimators": 20}
+    datasets = {"gaussians": {"events": events, "dimensions": dimensions, "options": options}}
     return {"datasets": datasets, "methods": methods, "devices": "gpu", "threads": 1, **keys}
 
 
@@ -147,7 +148,7 @@ def test_a_gpu_cell_records_its_device_and_memory(monkeypatch, tmp_path):
 def test_a_real_gpu_trains_as_good_a_model_and_is_named(kind, tmp_path):
     if not has_gpu(kind):
         pytest.skip(f"{kind} finds no GPU")
-    table = suite.run(study([kind], 400_000, devices=["cpu", "gpu"]), tmp_path, quiet=True)
+    table = suite.run(study([kind], 400_000, 28, devices=["cpu", "gpu"]), tmp_path, quiet=True)
     assert table.status.tolist() == ["ok", "ok"], table.reason.tolist()
     assert table.auc[1] == pytest.approx(table.auc[0], abs=0.003)
     store = Store(tmp_path)
