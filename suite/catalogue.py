@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from suite.cell import HAND_CUTS
 from suite.errors import StudyError, suggest
 from suite.methods.registry import KINDS
 from suite.validation import InvalidKeysError, read_toml
@@ -75,7 +76,7 @@ def method_entry(name: Any, table: Mapping[str, Any]) -> MethodEntry:
 
 
 def _named_entry(name: Any) -> MethodEntry:
-    if isinstance(name, type) or (isinstance(name, str) and ":" in name):
+    if hasattr(name, "fit") or (isinstance(name, str) and ":" in name):
         return MethodEntry(name, {})
     presets = entries("methods")
     if isinstance(name, str) and name in presets:
@@ -85,7 +86,11 @@ def _named_entry(name: Any) -> MethodEntry:
         return method_entry(name, table)
     if isinstance(name, str) and name in KINDS:
         return MethodEntry(name, {})
-    raise StudyError(f"unknown method {name!r}. {suggest(str(name), [*presets, *KINDS])}")
+    if name == HAND_CUTS:
+        raise StudyError(f"{name} is a `selection` in a study, and cannot be booked or trained.")
+    raise StudyError(
+        f"unknown method {name!r}. {suggest(str(name), [*presets, *KINDS, HAND_CUTS])}"
+    )
 
 
 def _tmva_entry(booking: Any, tmva_type: Any, name: str) -> MethodEntry:

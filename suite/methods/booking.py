@@ -59,6 +59,10 @@ class Booking(Method):
         }
         return {"kind": self.kind, **defaults, **self._options}
 
+    def given_options(self) -> dict[str, Any]:
+        """Those of the parameters that were set, by the caller or by a preset."""
+        return dict(self._options)
+
     def set_params(self, **params: Any) -> Self:
         self.kind = params.pop("kind", self.kind)
         self._options = {**self._options, **params}

@@ -2,10 +2,11 @@
 
 import importlib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
@@ -18,7 +19,7 @@ from suite.methods.options import option, options_of
 class Foreign(Method):
     """Gives any estimator the interface of our own methods."""
 
-    maker: Any = option(None, "An estimator class, or `module:Class`.")
+    maker: Any = option(None, "An estimator or its class, or `module:Class`.")
     arguments: Mapping[str, Any] | None = option(None, "What the maker is called with.")
     task: TaskOption = task_option()
 
@@ -37,14 +38,14 @@ class Foreign(Method):
         except Exception as error:  # importing runs the user's code, which can raise anything
             remedy = "Put the module beside the study, or install it."
             return [("method", f"cannot load {self.maker}: {error}. {remedy}")]
-        parameters = inspect.signature(maker).parameters
+        parameters = inspect.signature(maker if isinstance(maker, type) else type(maker)).parameters
         if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
             unknown = [key for key in self.arguments or {} if key not in parameters]
             if unknown:
                 return [(key, f"unknown option. {suggest(key, parameters)}") for key in unknown]
         return []
 
-    def _maker(self) -> Callable[..., Any]:
+    def _maker(self) -> Any:
         if not isinstance(self.maker, str):
             return self.maker
         module_name, _, name = self.maker.partition(":")
@@ -53,12 +54,15 @@ class Foreign(Method):
             raise LookupError(f"it has no {name!r}. {suggest(name, dir(module)).rstrip('.')}")
         maker = getattr(module, name)
         # A study passes arguments to the maker, so it must not be just any callable.
-        if not (isinstance(maker, type) and hasattr(maker, "fit")):
+        if not hasattr(maker, "fit"):
             raise TypeError(f"{name} is not a class with a `fit` method")
         return maker
 
     def _new_estimator(self) -> Any:
         maker = self._maker()
+        if not isinstance(maker, type):
+            estimator = clone(maker, safe=False)
+            return estimator.set_params(**self.arguments) if self.arguments else estimator
         accepted = inspect.signature(maker).parameters
         shared = {key: getattr(self, key) for key in options_of(Method) if key in accepted}
         return maker(**shared, **self.arguments or {})

@@ -1,6 +1,7 @@
 """Finding a study, and changing its keys from the command line."""
 
 import os
+import pprint
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from suite.catalogue import entries
 from suite.errors import StudyError, suggest
+from suite.plan.live_methods import with_importable_methods
 from suite.study import Study
 from suite.validation import read_toml
 
@@ -28,7 +30,17 @@ class StudyFile:
 def find_study(study: StudyLike) -> StudyFile:
     """`study` is a TOML file, a name in the catalogue, or the content itself."""
     if isinstance(study, Mapping):
-        return StudyFile("study", study, repr(dict(study)), Path.cwd(), None)
+        content = {
+            key: with_importable_methods(value) if key == "methods" else value
+            for key, value in study.items()
+        }
+        return StudyFile(
+            "study",
+            content,
+            pprint.pformat(_described(content), sort_dicts=False),
+            Path.cwd(),
+            None,
+        )
     argument, presets = os.fspath(study), entries("reports")
     path = Path(argument) if Path(argument).is_file() else presets.get(argument)
     if path is None:
@@ -38,6 +50,15 @@ def find_study(study: StudyLike) -> StudyFile:
             + suggest(argument, [*presets, *files])
         )
     return StudyFile(path.stem, *read_toml(path), path.absolute().parent, argument)
+
+
+def _described(value: Any) -> Any:
+    """A report gets shared, so it tells of a table in memory and shows none of its rows."""
+    if hasattr(value, "shape") and value.shape:
+        return f"<{type(value).__name__} of {len(value):,} rows>"
+    if isinstance(value, Mapping):
+        return {key: _described(inner) for key, inner in value.items()}
+    return [*map(_described, value)] if isinstance(value, list | tuple) else value
 
 
 def parse_study(content: Mapping[str, Any], settings: Mapping[str, Any]) -> Study:
