@@ -30,16 +30,20 @@ def assemble(recipe: Recipe, pieces: Iterable[Piece]) -> Dataset:
     measured = Collector(recipe, [recipe.control], vocabularies) if recipe.control else None
     for piece in pieces:
         (measured if measured and piece.part is recipe.control else simulated).add(piece)
-    return _Assembly(recipe, simulated).dataset(measured)
+    return Assembly(recipe, simulated).dataset(measured)
 
 
-class _Assembly:
+class Assembly:
+    """Keeps each part's scale, and the process of each of its label codes (−1 for none)."""
+
     def __init__(self, recipe: Recipe, collected: Collector):
         self.recipe, self.collected = recipe, collected
         self.findings = list(recipe.findings)
         self.problems: list[str] = []
         self.flow: list[CutStep] = []
         self.process_names: list[str] = []
+        self.scales: dict[Part, float] = {}
+        self.process_of_code: dict[Part, np.ndarray] = {}
         self.populated: set[str | None] = set()
         # By class, a sentence on each process that has no rows left.
         self.losses: dict[str | None, list[str]] = {}
@@ -75,6 +79,10 @@ class _Assembly:
             key: growing.finish() for key, growing in collected.arrays.items()
         }
         n_rows = collected.features.used
+        if collected.labels and not collected.labels.codes:
+            raise DataError(
+                f"No row has a value for the label {collected.labels.formula}. Check it."
+            )
         if n_rows == 0:
             losses = [
                 _loss(part.name or "the files", tally.flow, None)
@@ -90,7 +98,7 @@ class _Assembly:
         process = np.empty(n_rows, np.int16)
         for part, tally in collected.tallies.items():
             rows = slice(tally.start, tally.stop)
-            scale = self._scale(part, tally)
+            scale = self.scales[part] = self._scale(part, tally)
             if scale != 1:
                 arrays["weight"][rows] *= scale
             by_code = class_of_code or [part.declared.class_name]
@@ -119,7 +127,7 @@ class _Assembly:
     ) -> np.ndarray:
         """Enter a part's processes with their cut flows. Gives the process of each label code."""
         tally = self.collected.tallies[part]
-        process_of_code = np.zeros(len(class_of_code), np.int16)
+        process_of_code = self.process_of_code[part] = np.full(len(class_of_code), -1, np.int16)
         for name, class_name, codes in _processes(part, tally, class_of_code, task):
             self._add_flow(name, tally, codes, scale)
             if self.flow[-1].rows:
@@ -139,17 +147,16 @@ class _Assembly:
             for code, (rows, _) in list(tally.flow.values())[-1].items():
                 kept[code] |= rows > 0
         classes = labels.classes(kept)
-        others = [
-            key
-            for key, code in labels.codes.items()
-            if kept[code] and classes[code] == "background"
-        ]
         if labels.merged:
             problem = f"These labels are taken for the same: {some_of(sorted(labels.merged))}."
             self.findings.append(Finding("warning", problem, "If they differ, rename one."))
-        if labels.signal_keys and len(others) > 1:
-            problem = f"The background is made of the labels {labels.listing(others)}."
-            self.findings.append(Finding("note", problem, "Cut away any that do not belong."))
+        if labels.signal_keys:
+            background, signal = (
+                labels.listing([key for key, code in labels.codes.items() if classes[code] == name])
+                for name in _TWO_CLASSES
+            )
+            problem = f"Signal is where {labels.formula} is {signal}; background is {background}."
+            self.findings.append(Finding("note", problem))
         return classes
 
     def _task(self, class_of_code: list[str | None]) -> tuple[Task, tuple[str, ...]]:

@@ -63,9 +63,7 @@ class Collector:
         self.faults: defaultdict[str, Counter[Any]] = defaultdict(Counter)
         self._first_ids = _first_ids(parts)
         self._has_roles = len({role for part in parts for role in part.tables.values()}) > 1
-        self._expected = sum(
-            table.stated_rows or 0 for part in parts if not part.cuts for table in part.tables
-        )
+        self._expected = sum(table.stated_rows or 0 for part in parts for table in part.tables)
         self.features = Growing(np.float32, self._expected, (len(recipe.inputs.variables),))
         self.arrays: dict[str, Growing] = {}
         self.spectators: dict[str, Growing] = {}

@@ -1,15 +1,28 @@
 """An array that rows are added to in place, so that a sample is never held twice."""
 
+import math
+from functools import cache
 from typing import Any
 
 import numpy as np
+import psutil
+
+
+@cache
+def _most_bytes() -> int:
+    """A system refuses even untouched room that is larger than its memory."""
+    return psutil.virtual_memory().total // 3
 
 
 class Growing:
-    """Room for `expected` rows costs no memory until they are written."""
+    """Room for `expected` rows costs no memory until they are written, so an upper bound will do.
+
+    Growing past it may copy the array.
+    """
 
     def __init__(self, dtype: Any, expected: int, width: tuple[int, ...] = ()):
-        self.array = np.empty((expected, *width), dtype)
+        most = _most_bytes() // (np.dtype(dtype).itemsize * max(math.prod(width), 1))
+        self.array = np.empty((min(expected, most), *width), dtype)
         self.used = 0
 
     def extend(self, rows: int) -> np.ndarray:

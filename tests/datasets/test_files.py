@@ -118,7 +118,9 @@ def test_other_labels_need_a_signal_value():
         load(files=events, label="y")
     with pytest.raises(DataError, match="never '3'"):
         load(files=events, label="y", signal_value=3)
-    sample = load(files=events, label="y", signal_value="2", background_weight="w").sample
+    dataset = load(files=events, label="y", signal_value="2", background_weight="w")
+    assert "Signal is where y is '2'; background is '1'" in said(dataset.findings, "note")
+    sample = dataset.sample
     assert (sample.target.tolist(), sample.weight.tolist()) == ([0, 1, 0], [2, 1, 4])
 
 

@@ -101,7 +101,7 @@ def _choose_tree(location: FileLocation, trees: list[str]) -> str:
 
 
 class _RootTable(EventTable):
-    """Parsing a tree can take longer than reading it, so the first ones are held, within a budget."""
+    """Parsing a tree can take longer than reading it, so trees are held, within a budget."""
 
     _branches_held: ClassVar[WeakKeyDictionary[EventTable, int]] = WeakKeyDictionary()
 

@@ -8,6 +8,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from suite.datasets.columns import Kind
@@ -181,6 +182,12 @@ def _first_data_row(rows: list[Row], width: int, has_header: bool | None) -> int
         given = [cell for cell in cells if cell not in _NO_NUMBER]
         if index == filled[0] and _numbers_the_columns(given, [later[place] for place in numeric]):
             continue
+        if index == filled[0] and _could_be_numbered_names(
+            cells, [later[place] for place in numeric]
+        ):
+            raise DataError(
+                f"line {rows[index].line} could be names or data. Set `header` to true or false."
+            )
         share = sum(map(_like_a_number, given)) / len(given) if given else float(index >= filled[0])
         # A row of data with a stray word must not pass for names: its error names the word.
         has_fraction = any(map(_POINT_NUMBER.fullmatch, given))
@@ -195,6 +202,14 @@ def _numbers_the_columns(cells: list[str], columns: list[tuple[str, ...]]) -> bo
     fractions = sum(not column[-1].lstrip("-").isdigit() for column in columns)
     is_count = counting == [str(place) for place in range(len(counting))]
     return is_count and len(counting) >= max(2, len(cells) - 2) and fractions >= len(counting)
+
+
+def _could_be_numbered_names(cells: list[str], columns: list[tuple[str, ...]]) -> bool:
+    """Rising whole numbers, such as years or mass points, above nothing but fractions."""
+    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    rises = all(int(one) < int(other) for one, other in pairwise(cells))
+    return rises and not any(field.isdecimal() for column in columns for field in column)
 
 
 def _header_among(above: list[Row], width: int) -> Row | None:

@@ -107,6 +107,7 @@ def test_a_text_that_starts_like_a_comment_is_data(read):
             CLEAN.replace("\n", "\nGeV,none,count,text\n", 1),
             "lines 1 and 2 could both be the header",
         ),
+        ("name,125,300\na,1.5,2.5\nb,3.5,4.5\n", "line 1 could be names or data"),
         (CLEAN.replace("eta", "mass"), "2 columns are called 'mass'"),
         (CLEAN.replace("eta,", ""), "3 names, but the rows have 4"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
