@@ -16,7 +16,7 @@ _LEAST_PROBABILITY = 1e-15
 
 
 def probabilities(score: np.ndarray) -> np.ndarray:
-    if score.min() < 0 or not np.allclose(score.sum(axis=1), 1, atol=1e-4):
+    if score.min(initial=0) < 0 or not np.allclose(score.sum(axis=1), 1, atol=1e-4):
         score = np.exp(score - score.max(axis=1, keepdims=True))
     return score / score.sum(axis=1, keepdims=True)
 

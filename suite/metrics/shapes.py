@@ -89,7 +89,9 @@ class Sculpting:
         freedom = max(len(self.centre) - 1, 1)
         # Wilson and Hilferty: the cube root of χ²/ndf is nearly Gaussian.
         variance = 2 / (9 * freedom)
-        return self.size > 0.1 and np.cbrt(self.chi2 / freedom) > 1 - variance + 3 * variance**0.5
+        return (
+            self.size > 0.1 and (self.chi2 / freedom) ** (1 / 3) > 1 - variance + 3 * variance**0.5
+        )
 
 
 def sculpting(
@@ -99,11 +101,13 @@ def sculpting(
     known = np.isfinite(spectator) & (weight != 0)
     score, spectator, weight = score[known], spectator[known].astype(np.float64), weight[known]
     total = require_positive(weight.sum(), "background with a value of the spectator")
-    order = np.argsort(-score)
-    threshold = score[order[np.argmax(np.cumsum(weight[order]) >= efficiency * total)]]
-    kept = (score > threshold).astype(np.float64)
-    tied = score == threshold
-    kept[tied] = (efficiency * total - weight @ kept) / weight[tied].sum()
+    rank = np.unique(-score, return_inverse=True)[1]
+    at_rank = np.bincount(rank, weight)
+    last = np.argmax(np.cumsum(at_rank) >= efficiency * total)
+    # Of the events tied at the threshold, a share is kept.
+    kept = (rank < last) + (rank == last) * (efficiency * total - at_rank[:last].sum()) / at_rank[
+        last
+    ]
 
     # About 15 events pass in each bin, at least.
     n_bins = int(np.clip(effective_size(weight) * efficiency / 15, 3, 20))

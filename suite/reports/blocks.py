@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # The width and height of a panel's axes, in points.
-SMALL, LARGE = (195.0, 125.0), (315.0, 225.0)
+SMALL, LARGE = (176.0, 120.0), (340.0, 240.0)
 
 
 @dataclass(frozen=True)

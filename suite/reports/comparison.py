@@ -13,7 +13,7 @@ from suite.reports.measures import MEASURES, Events, Value, mean_estimate
 from suite.reports.outcome import Outcome
 from suite.reports.palette import Look
 from suite.sample import Dataset, Sample
-from suite.store import Store
+from suite.store import Run, Store
 
 FALSE_ALARM_RATE = 0.05
 
@@ -27,11 +27,13 @@ def tie_limit(n_methods: int) -> float:
 
 
 class Comparison:
-    """Attributes:
-    entries: One for each method, device, size and thread count, in the study's order.
-    headline: One for each method and device, at the largest size and its most threads.
-    ranked: Those of them that have a quality, the best first.
-    most_panels: How many methods or variables a figure of the report may show.
+    """One data set's results, as the figures and sections take them.
+
+    Attributes:
+        entries: One for each method, device, size and thread count, in the study's order.
+        headline: One for each method and device, at the largest size and its most threads.
+        ranked: Those of them that have a quality, the best first.
+        most_panels: How many methods or variables a figure of the report may show.
     """
 
     def __init__(
@@ -41,7 +43,9 @@ class Comparison:
         outcomes: list[Outcome],
         looks: dict[tuple[str, str], Look],
         most_panels: int,
+        run: Run,
     ) -> None:
+        self.run = run
         self.name, self.store, self.outcomes, self.most_panels = name, store, outcomes, most_panels
         started = dict.fromkeys(outcome.cell.data for outcome in outcomes if outcome.result)
         datasets = {key: store.dataset(key) for key in started if key}

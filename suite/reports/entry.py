@@ -31,7 +31,7 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """One repeat's scores. With folds, an event's test score is from the model that never saw it."""
+    """One repeat's scores. With folds, an event is tested by the model that never saw it."""
 
     test_rows: np.ndarray
     test: np.ndarray
@@ -59,11 +59,13 @@ class Responses:
 
 
 class Entry:
-    """Attributes:
-    quality: The mean over repeats of each figure of merit, out of fold where there are folds.
-    by_repeat: The figure that it is ranked by, for each repeat that finished.
-    behind: By how much that figure is worse than the best entry's, with the paired error.
-    standing: "best", "tie" or "behind"; empty without a quality.
+    """One row of the report's table.
+
+    Attributes:
+        quality: The mean over repeats of each figure of merit, out of fold where there are folds.
+        by_repeat: The figure that it is ranked by, for each repeat that finished.
+        behind: By how much that figure is worse than the best entry's, with the paired error.
+        standing: "best", "tie" or "behind"; empty without a quality.
     """
 
     def __init__(self, store: Store, events: Events | None, outcomes: list[Outcome], look: Look):

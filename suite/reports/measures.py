@@ -1,5 +1,6 @@
 """The figures of merit that the report quotes for each task, and the events they are taken on."""
 
+import hashlib
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,6 +49,12 @@ class Events:
         _, first, number = np.unique(ids, return_index=True, return_inverse=True)
         return None if len(first) == len(ids) else first[number]
 
+    def digest(self, rows: np.ndarray) -> str:
+        """Of the ids and classes; a real-valued target may be rounded differently elsewhere."""
+        classes = 0 if self.sample.task == "regression" else self.sample.target[rows]
+        content = np.c_[self.sample.event_id[rows], np.broadcast_to(classes, len(rows))]
+        return hashlib.sha256(content.astype("<i8").data).hexdigest()[:16]
+
     def independent(self, rows: np.ndarray) -> np.ndarray:
         """One of `rows` for each event among them."""
         if self._event is None:
@@ -57,7 +64,7 @@ class Events:
     def measure(
         self, rows: np.ndarray, score: np.ndarray, ranking_only: bool = False
     ) -> dict[str, Estimate]:
-        """Each estimate has an influence for every event of the sample, so any two can be paired."""
+        """Each estimate has an influence for every event of the sample, so any two pair up."""
         task, target, weight = self.sample.task, self.sample.target[rows], self.sample.weight[rows]
         if task == "binary":
             roc = Roc(target == 1, score, weight)

@@ -15,11 +15,14 @@ from suite.store import DamagedError, Store
 
 @dataclass(eq=False)
 class Outcome:
-    """Attributes:
-    status: The result's, or "not_run" or "damaged" where there is none to read.
-    reason: Why the status is not "ok", or why the quality is undefined.
-    gap: By how much the quality is better on training events than on test events.
-    ks: For each class, the p-value of its training responses against its test responses.
+    """A cell, its result if it has one, and its statistics once it has been evaluated.
+
+    Attributes:
+        status: The result's, or "not_run" or "damaged" where there is none to read.
+        reason: Why the status is not "ok", or why the quality is undefined.
+        gap: By how much the quality is better on training events than on test events.
+        ks: For each class, the p-value of its training responses against its test responses.
+        test_digest: Equal for cells that tested on the same events, in whichever run.
     """
 
     cell: Cell
@@ -32,6 +35,7 @@ class Outcome:
     ks: dict[str, float] = field(default_factory=dict)
     separation: float | None = None
     constant: bool = False
+    test_digest: str = ""
 
     @classmethod
     def read(cls, store: Store, cell: Cell) -> "Outcome":
@@ -63,15 +67,17 @@ class Outcome:
         sample, test, train = events.sample, scores.rows(Role.TEST), scores.rows(Role.TRAIN)
         score, found = scores.score[test], {}
         self.constant = len(test) > 1 and bool(np.all(score == score[0]))
+        self.test_digest = events.digest(test)
         try:
             found = events.measure(test, score)
             self.quality = {key: Value.of(estimate) for key, estimate in found.items()}
+            if sample.task == "binary":
+                self.separation = separation(sample.target[test], score, sample.weight[test])
             (trained,) = events.measure(train, scores.score[train], ranking_only=True).values()
             gap = trained - found[events.ranked_by]
             self.train_quality = trained.value
             self.gap = Value(gap.value if higher_is_better(sample.task) else -gap.value, gap.error)
             if sample.task == "binary":
-                self.separation = separation(sample.target[test], score, sample.weight[test])
                 parts = events.independent(train), events.independent(test)
                 for name, label in (("signal", SIGNAL), ("background", BACKGROUND)):
                     a, b = (rows[sample.target[rows] == label] for rows in parts)

@@ -1,17 +1,15 @@
 """The report's one HTML file."""
 
-import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
-
-import jinja2
 
 from suite.reports import sections
 from suite.reports.blocks import Block
 from suite.reports.comparison import Comparison
 from suite.reports.results import Results
-from suite.reports.svg import panel_svg, report_style
+from suite.reports.svg import report_style
+from suite.reports.templating import template
 from suite.reports.verdict import general_remarks, remarks
 from suite.reports.wording import counted
 
@@ -27,20 +25,10 @@ class Chapter:
 
 
 def render(results: Results) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("suite.reports"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    numbers = itertools.count()
-    environment.filters["svg"] = lambda panel: panel_svg(panel, next(numbers))
-    environment.filters["kind"] = lambda block: type(block).__name__
     methods = {cell.method for cell in results.run.cells}
     counts = [(len(results), "data set"), (len(methods), "method"), (len(results.outcomes), "cell")]
     with report_style():
-        return environment.get_template("page.html").render(
+        return template("page.html").render(
             title=results.run.title or results.run.name,
             description=results.run.description,
             counts=[counted(*count) for count in counts],

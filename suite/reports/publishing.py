@@ -67,7 +67,8 @@ def _sources_digest(store: Store) -> str:
     stored = [[_stamp(path) for path in sorted(folder.glob("*"))] for folder in folders]
     templates = sorted(Path(__file__).with_name("templates").iterdir())
     code = [code_digest(__name__), *(path.read_text(encoding="utf-8") for path in templates)]
-    return digest([repr(run), stored, code])
+    models = [store.model_path(cell) is None for cell in run.cells]
+    return digest([repr(run), stored, models, code])
 
 
 def _stamp(path: Path) -> list[int]:

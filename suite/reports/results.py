@@ -24,7 +24,7 @@ class Results(Mapping[str, Comparison]):
         self.looks = looks(self.run.cells)
         most = min(max(_PANELS_IN_ALL // max(len(grouped), 1), _FEWEST_PANELS), _MOST_PANELS)
         self._comparisons = {
-            name: Comparison(name, store, outcomes, self.looks, most)
+            name: Comparison(name, store, outcomes, self.looks, most, self.run)
             for name, outcomes in grouped.items()
         }
         self.machines = {

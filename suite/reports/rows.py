@@ -7,6 +7,7 @@ from suite.reports.entry import Entry
 from suite.reports.measures import MEASURES, Value
 from suite.reports.outcome import Outcome
 from suite.reports.results import Results
+from suite.reports.search.remarks import search_columns
 
 _COSTS = ("fit_s", "score_s", "peak_mb")
 _OTHER_MEASUREMENTS = (
@@ -24,7 +25,10 @@ def cell_rows(results: Results) -> list[dict[str, Any]]:
     entries = {
         o: entry for data in results.values() for entry in data.entries for o in entry.outcomes
     }
-    return [_row(outcome, entries[outcome]) for outcome in results.outcomes]
+    return [
+        _row(o, entries[o]) | search_columns(results[o.cell.dataset], o.cell)
+        for o in results.outcomes
+    ]
 
 
 def _row(outcome: Outcome, entry: Entry) -> dict[str, Any]:
@@ -65,6 +69,7 @@ def _row(outcome: Outcome, entry: Entry) -> dict[str, Any]:
         "family": cell.family,
         "kind": cell.kind,
         "options": json.dumps(cell.options, ensure_ascii=False),
+        "events": outcome.test_digest,
         "key": cell.key,
     }
 

@@ -45,6 +45,8 @@ _STYLE: dict[Any, Any] = {
 _FONTS = "Helvetica,Arial,'Liberation Sans',sans-serif"
 # Left, bottom, right and top. Panels keep these at least, so that neighbours line up.
 _MARGINS = (46, 18, 12, 20)
+# matplotlib drops lines beyond its canvas, so that has room on every side, and is cropped after.
+_ROOM = 500
 
 _TAG_RUN = re.compile(r"<(?:path|use|rect|image|text)\b[^>]*>")
 _TIDYING = [
@@ -67,14 +69,18 @@ class _Renderer(RendererSVG):
 
     def __init__(self, width: float, height: float, output: io.StringIO) -> None:
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        super().__init__(width, height, output, metadata=metadata)
+        super().__init__(width + 2 * _ROOM, height + 2 * _ROOM, output, metadata=metadata)
         left, bottom, right, top = _MARGINS
-        self.boxes = [Bbox.from_extents(-left, -bottom, width + right, height + top)]
+        least = Bbox.from_extents(-left, -bottom, width + right, height + top)
+        self.boxes = [least.translated(_ROOM, _ROOM)]
 
     def draw_text(self, gc: Any, x: float, y: float, *args: Any, **kwargs: Any) -> None:
         super().draw_text(gc, x, y, *args, **kwargs)
         # Text well inside the axes cannot reach the margins.
-        is_inside = 30 < x < self.width - 30 and 12 < y < self.height - 4
+        is_inside = (
+            30 < x - _ROOM < self.width - 2 * _ROOM - 30
+            and 12 < y - _ROOM < self.height - 2 * _ROOM - 4
+        )
         if (text := kwargs.get("mtext")) is not None and not is_inside:
             self.boxes.append(text.get_window_extent(self).padded(2))
 
@@ -92,9 +98,10 @@ def panel_svg(panel: Panel, number: int) -> Markup:
     """Call it within `report_style`. `number` keeps this panel's ids apart from the others'."""
     (width, height), output = panel.size, io.StringIO()
     mpl.rcParams["svg.hashsalt"] = str(number)
-    figure = Figure((width / 72, height / 72), dpi=72, frameon=False)
-    panel.draw(figure.add_axes((0, 0, 1, 1)))
     renderer = _Renderer(width, height, output)
+    across, up = renderer.width, renderer.height
+    figure = Figure((across / 72, up / 72), dpi=72, frameon=False)
+    panel.draw(figure.add_axes((_ROOM / across, _ROOM / up, width / across, height / up)))
     figure.draw(renderer)
     renderer.finalize()
     body = output.getvalue()
@@ -102,7 +109,7 @@ def panel_svg(panel: Panel, number: int) -> Markup:
         body = pattern.sub(replacement, body)
     box = Bbox.union(renderer.boxes)
     return Markup(
-        f'<svg viewBox="{box.x0:.0f} {height - box.y1:.0f} {box.width:.0f} {box.height:.0f}" '
+        f'<svg viewBox="{box.x0:.0f} {up - box.y1:.0f} {box.width:.0f} {box.height:.0f}" '
         f'style="--width:{box.width:.0f}" role="img" aria-label="{escape(panel.name)}" '
         f'font-family="{_FONTS}" stroke-linejoin="round">{_TAG_RUN.sub(_tidy_tag, body)}'
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from suite.reports.comparison import FALSE_ALARM_RATE, Comparison
 from suite.reports.entry import Entry
 from suite.reports.results import Results
+from suite.reports.search.remarks import search_remarks
 from suite.reports.spectators import measure_sculpting, usable_spectators
 from suite.reports.wording import (
     STATUS_WORDS,
@@ -33,7 +34,8 @@ def remarks(data: Comparison) -> list[Remark]:
     if not data.ranked:
         return [Remark("Best", "No method has a result."), *_failures(data)]
     parts = _best(data), _ties(data), _optimum(data), _overtraining(data), _sculpting(data)
-    return [remark for part in (*parts, _failures(data)) for remark in part]
+    search = map(Remark._make, search_remarks(data))
+    return [remark for part in (search, *parts, _failures(data)) for remark in part]
 
 
 def _best(data: Comparison) -> Iterator[Remark]:
@@ -79,6 +81,8 @@ def _cheapest(leaders: list[Entry]) -> Iterator[Remark]:
     cheapest = min(times, key=times.__getitem__)
     among = "these" if len(alike) == len(leaders) else "those timed on the same machine"
     text = f"The cheapest of {among} is {cheapest.name}, which fits in {seconds(times[cheapest])}"
+    if cheapest is best:
+        text = f"{best.name} is also the cheapest of {among} to fit"
     ratio = times[best] / max(times[cheapest], 1e-9)
     if ratio >= 1.5:
         text += f", {fixed(ratio, 1 if ratio < 10 else 0)} times faster than {best.name}"

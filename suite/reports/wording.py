@@ -38,9 +38,8 @@ def number(value: float) -> str:
 def seconds(value: float) -> str:
     for unit, size, limit in (("ms", 1e-3, 0.9995), ("s", 1, 180), ("min", 60, 7200)):
         if value < limit:
-            return (
-                f"{number(float(f'{value / size:.2g}') if value < 0.01 else value / size)} {unit}"
-            )
+            rounded = float(f"{value / size:.2g}") if value < 0.01 else value / size
+            return f"{number(rounded)}\N{NO-BREAK SPACE}{unit}"
     return f"{number(value / 3600)} h"
 
 

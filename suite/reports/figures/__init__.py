@@ -5,7 +5,7 @@ figures.roc(data, log=True, ax=ax)
 """
 
 from suite.reports.figures.control import control_response, control_variable
-from suite.reports.figures.cost import cost, quality_against_time, scaling
+from suite.reports.figures.cost import cost, quality_against_time
 from suite.reports.figures.inputs import correlations, variable, variable_ranking
 from suite.reports.figures.performance import confusion, ranking, roc
 from suite.reports.figures.responses import prediction, residuals, response
@@ -26,7 +26,6 @@ __all__ = [
     "residuals",
     "response",
     "roc",
-    "scaling",
     "sculpting",
     "variable",
     "variable_ranking",

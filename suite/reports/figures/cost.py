@@ -2,21 +2,17 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from suite.reports.comparison import Comparison
 from suite.reports.entry import Entry, Spread
 from suite.reports.figures.axes import (
     axes_or_new,
-    label_ticks,
     legend_below,
-    line_style,
     log_axis,
     marker_style,
     name_rows,
     plain,
-    power_of_ten,
     title,
 )
 from suite.reports.figures.performance import MOST_CURVES, MOST_ROWS
@@ -36,24 +32,14 @@ def timed_name(data: Comparison, entry: Entry) -> str:
     name = entry.name
     if len({other.cell.threads for other in data.ranked}) > 1:
         name += f" ×{entry.cell.threads}"
-    return name + _machine_mark(data, entry) + "*" * entry.disturbed
-
-
-def _machine_mark(data: Comparison, entry: Entry) -> str:
-    several = len({other.machine for other in data.entries if other.machine}) > 1
-    return f" @{entry.machine}" if several else ""
+    if len({other.machine for other in data.ranked}) > 1:
+        name += f" @{entry.machine}"
+    return name + "*" * entry.disturbed
 
 
 def _costs(entries: list[Entry], measurement: str) -> dict[Entry, Spread]:
     found, least = {entry: entry.cost(measurement) for entry in entries}, COSTS[measurement][2]
     return {e: Spread(*(max(x, least) for x in spread)) for e, spread in found.items() if spread}
-
-
-def _cost_axis(ax: Axes, which: str, measurement: str, low: float, high: float) -> None:
-    name, write, _ = COSTS[measurement]
-    unit = "MB" if write is megabytes else "s"
-    log_axis(ax, which, low, high)
-    ax.set(**{f"{which}label": f"{name} ({unit})"})
 
 
 def cost(data: Comparison, measurement: str = "fit_s", ax: Axes | None = None) -> Axes:
@@ -69,7 +55,7 @@ def cost(data: Comparison, measurement: str = "fit_s", ax: Axes | None = None) -
         if spread.high > spread.low:
             ax.plot([spread.low, spread.high], [row, row], color="black", linewidth=0.8)
         ax.text(spread.high, row, f" {write(spread.median)}", va="center_baseline", size="small")
-    _cost_axis(ax, "x", measurement, low, high * (high / low) ** 0.27)
+    log_axis(ax, "x", low, high * (high / low) ** 0.27)
     ax.set_xlabel("MB" if write is megabytes else "Seconds")
     title(ax, name)
     return ax
@@ -94,62 +80,11 @@ def quality_against_time(
         corners = [costs[e].median for e in front[::-1]], [e.rank_value.value for e in front[::-1]]
         ax.step(*corners, where="post", color=MUTED, linewidth=0.7, zorder=1.9)
     times = [spread.median for spread in costs.values()]
-    _cost_axis(ax, "x", measurement, min(times) / 2, max(times) * 2)
+    log_axis(ax, "x", min(times) / 2, max(times) * 2)
+    ax.set_xlabel(f"{COSTS[measurement][0]} ({'MB' if measurement == 'peak_mb' else 's'})")
     ax.set_ylabel(data.measure_name)
     ax.locator_params(axis="y", nbins=5)
     ax.grid(color=FAINT, linewidth=0.6)
     legend_below(ax, handles, [plain(timed_name(data, entry)) for entry in costs])
     title(ax, f"{data.name}: quality against time", 56)
     return ax
-
-
-def scaling(
-    data: Comparison, quantity: str = "fit_s", against: str = "size", ax: Axes | None = None
-) -> Axes:
-    """A measurement, or "quality", against the training "size" or the number of "threads"."""
-    ax, handles, labels = axes_or_new(ax), [], []
-    curves = _curves(data, against)
-    for label, entries in curves.items():
-        x = np.array([getattr(entry.cell, against) for entry in entries])
-        if quantity == "quality":
-            y, error = np.array([entry.rank_value for entry in entries]).T
-            low, high = y - error, y + error
-        else:
-            y, low, high = np.array(list(_costs(entries, quantity).values())).T
-        style = marker_style(entries[0]) | line_style(entries[0])
-        handles += ax.plot(x, y, **style, markersize=4, linewidth=1.2)
-        ax.vlines(x, low, high, style["color"], linewidth=0.8)
-        if quantity != "quality" and len(x) > 1:
-            label = f"{label} ({np.polyfit(np.log(x), np.log(y), 1)[0]:.2f})"
-        labels.append(label)
-    ticks = sorted({getattr(e.cell, against) for entries in curves.values() for e in entries})
-    log_axis(ax, "x", ticks[0] / 1.2, ticks[-1] * 1.2)
-    if len(ticks) <= 6:
-        label_ticks(ax.xaxis, ticks, power_of_ten)
-    ax.set_xlabel("Training events" if against == "size" else "Threads")
-    if quantity == "quality":
-        ax.set_ylabel(data.measure_name)
-    else:
-        _cost_axis(ax, "y", quantity, ax.dataLim.y0 / 1.5, ax.dataLim.y1 * 1.5)
-    ax.grid(color=FAINT, linewidth=0.6)
-    legend_below(ax, handles, labels)
-    title(ax, data.name if quantity == "quality" else f"{data.name}, with each exponent", 56)
-    return ax
-
-
-def _curves(data: Comparison, against: str) -> dict[str, list[Entry]]:
-    """The entries of each curve differ in nothing but `against`, not even in their machine."""
-    finished = [
-        e for e in data.entries if e.quality and e.cost("fit_s") and getattr(e.cell, against)
-    ]
-    names = list(dict.fromkeys(entry.name for entry in [*data.shown(MOST_CURVES), *finished]))
-    curves: dict[str, list[Entry]] = {}
-    for name in names[:MOST_CURVES]:
-        own = [entry for entry in finished if entry.name == name]
-        if against == "size":
-            own = [e for e in own if e.cell.threads == max(other.cell.threads for other in own)]
-        else:
-            own = [entry for entry in own if entry.cell.size == data.size]
-        for entry in sorted(own, key=lambda entry: getattr(entry.cell, against)):
-            curves.setdefault(plain(name) + _machine_mark(data, entry), []).append(entry)
-    return curves

@@ -66,7 +66,7 @@ class Histogram:
 
     def caption(self, name: str) -> str:
         parts = ((self.missing, "missing"), (self.outside, "off scale"))
-        return ", ".join([name, *(f"{share:.0%} {what}" for share, what in parts if share > 0.005)])
+        return ", ".join([name, *(f"{share:.0%} {what}" for share, what in parts if share > 0.01)])
 
 
 def choose_bins(
@@ -85,10 +85,13 @@ def choose_bins(
     if len(levels) <= 6 and not (whole and np.ptp(levels) <= _MOST_CATEGORIES):
         return Bins(np.arange(len(levels) + 1) - 0.5, levels, [f"{x:.3g}" for x in levels])
 
+    steps = np.diff(levels)
+    if not whole and len(levels) <= _MOST_INTEGERS and np.allclose(steps, steps[0], rtol=1e-3):
+        return Bins(np.r_[levels - steps[0] / 2, levels[-1] + steps[0] / 2])
     spikes = levels[counts > 0.05 * counts.sum()] if len(levels) > _MOST_INTEGERS else levels[:0]
     ranges = [_bulk(rest) for part in parts if len(rest := part[~np.isin(part, spikes)])]
     low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
-    margin = (high - low) / 2 or np.inf
+    margin = (high - low) / 5 or np.inf
     near = np.r_[low, high, spikes[(spikes > low - margin) & (spikes < high + margin)]]
     low, high = near.min(), near.max()
     fewest = min(effective_size(weight) for _, weight in samples if len(weight))
@@ -132,15 +135,16 @@ def draw_distributions(
     remark: str = "",
     other_peak: float = 0.0,
 ) -> None:
-    """Overlaid shapes, with room for their key. A spike that dwarfs the rest makes the scale log."""
+    """Overlaid shapes and their key. A spike that dwarfs the rest makes the scale logarithmic."""
     shares = np.array([histogram.share for histogram in histograms])
     peak, lines = max(shares.max(), other_peak, 1e-9), min(len(names), 6) + bool(remark)
     filled = shares[shares > 0]
     is_log = len(bins.edges) > 12 and not bins.names and peak > 0.4 and len(filled) > 8
     floor = max(filled.min() / 2, 1e-5) if is_log else 0.0
-    room = 1.06 + 0.115 * lines
+    room = 1.1 + 0.125 * lines
     if is_log:
         log_axis(ax, "y", floor, floor * (peak / floor) ** room)
+        ax.set_yticks([tick for tick in ax.get_yticks() if tick <= 1])
     else:
         ax.set_ylim(min(0.0, shares.min()), peak * room)
         ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

@@ -8,6 +8,7 @@ from suite.reports import benchmark
 from suite.reports.blocks import Block
 from suite.reports.comparison import Comparison
 from suite.reports.results import Results
+from suite.reports.search import grids, selections, significance, spectra, systematics
 from suite.reports.sections import (
     control,
     cost,
@@ -24,11 +25,16 @@ from suite.reports.sections import (
 # Between the verdict and the data sets.
 OPENING: dict[str, Callable[[Results], Iterable[Block]]] = {
     "Benchmark": benchmark.blocks,
+    "Significance over a grid": grids.blocks,
     "Results": table.blocks,
 }
 
 FOR_EACH_DATA_SET: dict[str, Callable[[Comparison], Iterable[Block]]] = {
     "Data": data_check.blocks,
+    "Spectra": spectra.blocks,
+    "Significance": significance.blocks,
+    "Cuts": selections.blocks,
+    "Systematics": systematics.blocks,
     "Quality": performance.blocks,
     "Overtraining": responses.blocks,
     "Cost": cost.blocks,

@@ -12,7 +12,7 @@ from suite.reports.wording import number
 
 _HOW_TO_READ = (
     "Points are data and grey is all the simulation (any signal in it is blue), both scaled to 1; "
-    "a ratio that leaves its band, with a small p, means that the simulation is not to be trusted there."
+    "a ratio that leaves its band, with a small p, means that the simulation is wrong."
 )
 
 

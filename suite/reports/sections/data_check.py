@@ -54,7 +54,7 @@ def _processes(sample: Sample) -> Table:
         *map(Column, ["Rows", "Yield", "Effective size", "Negative share", "Training scale"]),
     ]
     how = (
-        "The yield is the sum of weights; the effective size, (Σw)²/Σw², is what the rows are worth "
+        "The yield is the sum of weights; the effective size, (Σw)²/Σw², is the rows' worth "
         "statistically; the training scale multiplies the weights so that the classes are balanced."
     )
     return Table("Processes", columns, {"": rows}, how)

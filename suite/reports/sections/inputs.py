@@ -32,8 +32,8 @@ def blocks(data: Comparison) -> Iterator[Block]:
         classes = inputs.class_names[:: -1 if inputs.task == "binary" else 1][:_MOST_CLASSES]
         yield Figure(
             "Correlations",
-            "Red variables rise together and blue ones oppose each other; strong colours hurt methods "
-            "that treat variables one by one, and a difference between the classes is information.",
+            "Red pairs rise together and blue ones oppose; strong colours hurt methods "
+            "that treat variables one by one, and a difference between classes is information.",
             [
                 Panel(
                     f"correlations {name}", partial(figures.correlations, data, name), (side, side)

@@ -17,10 +17,10 @@ def blocks(data: Comparison) -> Iterator[Block]:
     if task == "binary":
         yield _roc(data)
     if len(data.ranked) > 1:
-        size = with_rows(270, len(data.shown(MOST_ROWS)))
+        size = with_rows(315, len(data.shown(MOST_ROWS)))
         yield Figure(
             "Ranking",
-            "All methods meet the same test events, so their differences are known better than their "
+            "All methods meet the same events, so their differences are known better than their "
             "values: a method ties with the best if its bar in the second panel reaches 0.",
             [
                 Panel("ranking", partial(figures.ranking, data), size),

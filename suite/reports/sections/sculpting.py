@@ -38,7 +38,7 @@ def blocks(data: Comparison) -> Iterator[Block]:
     for spectator in spectators:
         yield Figure(
             f"Background efficiency against {spectator}",
-            "Points on the dashed lines mean that a cut leaves the background's shape alone; a bump "
+            "Points on the dashed lines mean that a cut keeps the background's shape; a bump "
             "means that the cut would carve a false peak there.",
             [
                 Panel(

@@ -28,8 +28,9 @@ _TITLES = {
 }
 _MOST_TRACEBACKS = 10
 _HOW_TO_READ = (
-    "Every figure is from test events, ± its statistical error; click a heading to sort. With repeats "
-    "or folds, quality is the mean (out of fold), costs are medians, and the small print is the range."
+    "Every figure is from test events, ± its statistical error; click a heading to sort. With "
+    "repeats or folds, quality is the out-of-fold mean, with the cells' median and range below it, "
+    "and costs are medians."
 )
 
 
@@ -132,7 +133,7 @@ def _ranking(entry: Entry) -> Field:
     below = ""
     if entry.spread:
         median, low, high = (fixed(value, _places(entry)) for value in entry.spread)
-        below = f"{median} ({low}–{high})"
+        below = f"median {median}\n{low}–{high}"
     return Field(with_error(entry.rank_value, _places(entry)), entry.rank_value.value, below)
 
 
@@ -148,7 +149,8 @@ def _cost(measurement: str, write: Callable[[float], str], entry: Entry) -> Fiel
     spread = entry.cost(measurement)
     if spread is None:
         return Field("–")
-    below = f"{write(spread.low)}–{write(spread.high)}" if spread.high > spread.low else ""
+    low, high = write(spread.low), write(spread.high)
+    below = "" if low == high else f"{low.removesuffix(high.lstrip('0123456789.,'))}–{high}"
     return Field(write(spread.median), spread.median, below)
 
 
