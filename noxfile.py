@@ -14,6 +14,8 @@ import platformdirs
 
 nox.options.default_venv_backend = "none"
 
+NEWEST_PYTHON = "3.15"
+
 
 def run_module(session: nox.Session, *arguments: str, **keywords) -> None:
     session.run(sys.executable, "-m", *arguments, **keywords)
@@ -116,3 +118,28 @@ def pocl(session: nox.Session) -> None:
         "POCL_CACHE_DIR": os.environ.get("POCL_CACHE_DIR", str(kernels)),
     }
     run_module(session, "pytest", "-q", "-m", "opencl", *session.posargs, env=environment)
+
+
+@nox.session(default=False)
+@nox.parametrize(
+    "way", ["wheel", "git", "oldest", "newest"], ids=["wheel", "git", "oldest", "newest"]
+)
+def install(session: nox.Session, way: str) -> None:
+    """Install the committed project outside the checkout, and run the default study from it.
+
+    "oldest" takes the lowest version that we declare of each dependency; "newest", NEWEST_PYTHON,
+    which uv finds on the PATH or fetches.
+    """
+    checkout, python = Path.cwd(), NEWEST_PYTHON if way == "newest" else sys.executable
+    with tempfile.TemporaryDirectory() as scratch, session.chdir(scratch):
+        wanted = [f"git+{checkout.as_uri()}"]
+        if way != "git":
+            session.run("git", "clone", "-q", str(checkout), "source", external=True)
+            run_module(session, "uv", "build", "-q", "--out-dir", "dist", "source")
+            wanted = [*map(str, Path("dist").glob("*.whl"))]
+        if way == "oldest":
+            wanted += ["-r", "source/pyproject.toml", "--resolution", "lowest-direct"]
+        run_module(session, "uv", "venv", "-q", "--python", python, "env")
+        run_module(session, "uv", "pip", "install", "-q", "--python", "env", *wanted)
+        command = Path("env", "Scripts" if os.name == "nt" else "bin", "suite").absolute()
+        session.run(str(command), "run", "matrix", *session.posargs, external=True, silent=True)

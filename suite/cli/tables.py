@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from suite.reports import Summary
 
 _AXES = ("size", "device", "threads", "repeat", "fold")
-_QUALITIES = {"auc": "AUC", "accuracy": "accuracy", "rmse": "RMSE"}
+_QUALITIES = {"auc": "AUC", "log_loss": "log loss", "rmse": "RMSE"}
 _COSTS = {"fit_s": "fit s", "score_s": "score s", "peak_mb": "peak MB"}
 _MOST_ROWS = 150
 

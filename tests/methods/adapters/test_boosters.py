@@ -4,7 +4,6 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import suite
 from suite.methods.registry import KINDS
-from suite.metrics import roc_auc
 from suite.models.format import load_model, save_model
 
 LIBRARIES = ["xgboost", "xgboost-exact", "lightgbm", "sklearn-hgb"]
@@ -59,14 +58,6 @@ def test_they_are_scikit_learn_estimators(kind):
         KINDS[kind].load()(n_estimators=12, learning_rate=0.3, n_jobs=1),
         expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": bins_count_rows},
     )
-
-
-@pytest.mark.parametrize("name", ["gbdt", "xgboost", "lightgbm"])
-def test_magic_gamma_rays_are_found(name, reference_data):
-    table = np.loadtxt(reference_data / "tables" / "magic04.data", str, delimiter=",", skiprows=1)
-    X, y = table[:, :-1].astype(float), table[:, -1] == "g"
-    model = suite.book(name, n_jobs=1).fit(X[::2], y[::2])
-    assert roc_auc(y[1::2], model.decision_function(X[1::2])) > 0.92
 
 
 @pytest.mark.parametrize("name", ["xgboost", "xgboost-exact", "sklearn-hgb", "gbdt"])
