@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from suite.methods.tmva.rules import Draft, Nearest, Recipe, Rule, inert, refused, unused
 
 _ADAM = "stochastic descent with Adam's step sizes"
+_PATIENCE = 100  # TMVA runs every cycle, and so outlasts a long plateau
 _LAYERS = Rule("N,N-1", "hidden_layers")
 
 
@@ -14,6 +15,7 @@ def _network_of_2006(values: Sequence[str]) -> list[str]:
 
 
 def _finish_mlp(draft: Draft) -> None:
+    draft.options["patience"] = _PATIENCE
     if draft["UseRegulator"]:
         draft.notes.append(
             "UseRegulator is mapped to its nearest: the fixed L2 penalty that is always on."
