@@ -6,8 +6,9 @@ from typing import Any, Self
 from suite.fingerprint import digest
 from suite.split import SplitRule
 
-# The kind of a cell that trains nothing, but scores with a model from a file.
+# The kind of a cell that trains nothing, but scores with a model from a file, or with hand cuts.
 FIXED = "fixed"
+HAND_CUTS = "hand-cuts"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Cell:
         model: Its model's folder below the run's `models`. The folds of a method share one.
         sweep: `dataset` without its point of the data set's grid.
         point: That point, such as {"dimensions": 16}.
+        systematics: A digest of its data set's nuisances and of how they are evaluated; empty
+            if they are not. It is no part of the key, so changing it retrains nothing.
         key: A digest of everything that decides its result; empty until the data is loaded.
     """
 
@@ -50,6 +53,7 @@ class Cell:
     model: str = ""
     sweep: str = ""
     point: dict[str, Any] = field(default_factory=dict)
+    systematics: str = ""
     key: str = ""
 
     @property
@@ -60,6 +64,22 @@ class Cell:
     @property
     def fold(self) -> int | None:
         return self.split.fold
+
+    @property
+    def is_hand_cuts(self) -> bool:
+        return self.kind == FIXED and "selection" in self.options
+
+    @property
+    def is_optimised_cuts(self) -> bool:
+        """Whether it is cuts with a box that is optimised for significance."""
+        asked = self.options.get("optimise") == "significance" or self.options.get("signal_yield")
+        return self.kind == "cuts" and bool(asked) and self.options.get("search") != "fixed"
+
+    @property
+    def is_one_box(self) -> bool:
+        """Whether it brings its own working point, so that none is chosen on validation events."""
+        is_fixed_box = self.kind == "cuts" and self.options.get("search") == "fixed"
+        return self.is_hand_cuts or self.is_optimised_cuts or is_fixed_box
 
     def keyed(self, events_digest: str) -> Self:
         """Names and limits are no part of the key: they do not change what a cell finds."""

@@ -3,6 +3,7 @@
 run.json           the study, and the cells that it expands to
 samples/KEY/       a data set: dataset.json, and one .npy file for each array
 cells/KEY/         a finished cell: result.json, scores.npz and model/
+  systematics/KEY/ its yields under one set of nuisances: result.json and yields.npz
 models/DATA/NAME/  a method's model for use: all its folds, with their working points
 
 Each is put in place by one rename, so a crash leaves it whole or absent.
@@ -44,6 +45,7 @@ class Run:
         datasets, methods: A description for each data set and each family of methods, in the
             study's order.
         significance: For each data set, its `significance` table.
+        searches: The data sets for which the study wrote that table.
     """
 
     name: str
@@ -54,7 +56,24 @@ class Run:
     datasets: dict[str, str] = field(default_factory=dict)
     methods: dict[str, str] = field(default_factory=dict)
     significance: dict[str, dict[str, Any]] = field(default_factory=dict)
+    searches: list[str] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class DistortedYields:
+    """What a cell's frozen selection keeps of the test events, at each distortion point.
+
+    Attributes:
+        names, descriptions: Of the nuisances, in the order of θ.
+        joint: The θ of the joint points, which fix all the `DistortionPoints`.
+        yields: By class, point and sub-sample, scaled to the whole sample. Those of folds add up.
+    """
+
+    names: np.ndarray
+    descriptions: np.ndarray
+    joint: np.ndarray
+    yields: np.ndarray
 
 
 class Store:
@@ -132,14 +151,24 @@ class Store:
 
     def result(self, cell: Cell) -> Result | None:
         """`None` for a cell that has not been run."""
-        folder = self.cell_folder(cell)
-        if not folder.is_dir():
-            return None
-        with _reading(folder):
-            content = _read_json(folder / "result.json")
-            _check_sizes(folder, content.pop("files"))
-            measured = content["measurements"]
-            return Result(**content | {"measurements": measured and Measurements(**measured)})
+        return _read_result(self.cell_folder(cell))
+
+    def systematics_folder(self, cell: Cell) -> Path:
+        """Inside the cell's, so that it goes when the model is trained again."""
+        return self.cell_folder(cell) / "systematics" / cell.systematics
+
+    def systematics_result(self, cell: Cell) -> Result | None:
+        """`None` for a cell whose systematics have not been evaluated."""
+        return _read_result(self.systematics_folder(cell)) if cell.systematics else None
+
+    def distorted_yields(self, cell: Cell) -> DistortedYields:
+        path = self.systematics_folder(cell) / "yields.npz"
+        with _reading(path), np.load(path) as arrays:
+            return DistortedYields(**arrays)
+
+    @staticmethod
+    def write_distorted_yields(folder: Path, found: DistortedYields) -> None:
+        np.savez(folder / "yields.npz", **vars(found))
 
     def scores(self, cell: Cell) -> Scores:
         path = self.cell_folder(cell) / "scores.npz"
@@ -218,6 +247,16 @@ def _reading(path: Path) -> Iterator[None]:
 
 class DamagedError(StoreError):
     """Something stored is no longer what was written."""
+
+
+def _read_result(folder: Path) -> Result | None:
+    if not folder.is_dir():
+        return None
+    with _reading(folder):
+        content = _read_json(folder / "result.json")
+        _check_sizes(folder, content.pop("files"))
+        measured = content["measurements"]
+        return Result(**content | {"measurements": measured and Measurements(**measured)})
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

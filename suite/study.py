@@ -75,6 +75,8 @@ class Axes(Table):
     batch_sizes: Annotated[list[Count], OneOrMore] = []
     diagnostics: bool = True
     significance: Significance = Significance()
+    systematics: bool = True
+    distortion_points: Annotated[int, Field(ge=2, le=100_000)] = 400
 
 
 class DatasetUse(Axes):
@@ -83,6 +85,7 @@ class DatasetUse(Axes):
     description: str = ""
     methods: Annotated[list[str], OneOrMore] = []
     options: dict[str, Any] = {}
+    nuisances: dict[str, Any] = {}
     min_events: Count = 2000  # `scale` takes no number of events below this
 
 
@@ -92,6 +95,14 @@ class FixedModel(Table):
     weights: str
     efficiency: Annotated[float, Field(gt=0, le=1)] | None = None
     description: str = ""
+
+
+class HandCuts(Table):
+    """A method's table that gives a ROOT selection; without one, a generator's own is taken."""
+
+    method: Literal["hand-cuts"] = "hand-cuts"
+    selection: str = ""
+    description: str = "Cuts chosen by hand"
 
 
 class Study(Axes):

@@ -1,5 +1,7 @@
 """Telling the user how a run is getting on: a line for each step, under a live bar."""
 
+import time
+from collections.abc import Mapping
 from typing import Self
 
 import rich.progress
@@ -11,6 +13,7 @@ from suite.plan import Plan
 from suite.result import Result
 from suite.sample import Dataset
 
+_LOG_EVERY_S = 30
 STATUS_STYLES = {
     "ok": "green",
     "skipped": "dim",
@@ -47,6 +50,7 @@ class Progress:
             for axis in ("size", "device", "threads", "repeat", "fold")
         }
         self._done = self._pending = 0
+        self._last_line = time.monotonic()
         self._loading: str | None = None
 
     def __enter__(self) -> Self:
@@ -60,6 +64,7 @@ class Progress:
 
     def _say(self, *parts: str | tuple[str, str]) -> None:
         self._console.print(Text.assemble(*parts), soft_wrap=True)
+        self._last_line = time.monotonic()
 
     def _show(self, description: str) -> None:
         self._bar.update(self._task, description=description, completed=self._done, refresh=True)
@@ -101,6 +106,26 @@ class Progress:
             (result.status, STATUS_STYLES[result.status]),
             f", fit in {measured.fit_s:.3g} s" if measured else f". {result.reason}",
         )
+
+    def varying(self, name: str, done: int, total: int) -> None:
+        description = f"{name}: systematics, at point {done:,} of {total:,}"
+        self._bar.update(self._task, description=description, completed=done, total=total)
+        # A log has no bar, so it gets a line now and then.
+        if not self._console.is_terminal and time.monotonic() - self._last_line > _LOG_EVERY_S:
+            self._say(description)
+
+    def varied(self, name: str, results: Mapping[str, Result], seconds: float) -> None:
+        good = [method for method, result in results.items() if result.status == "ok"]
+        if good:
+            self._say(
+                f"{name}: systematics of {', '.join(good)}: ",
+                ("ok", "green"),
+                f", in {seconds:.3g} s",
+            )
+        for method, result in results.items():
+            if result.status != "ok":
+                status = result.status, STATUS_STYLES[result.status]
+                self._say(f"{name}: systematics of {method}: ", status, f". {result.reason}")
 
     def waiting(self, for_what: str) -> None:
         self._show(f"Waiting for {for_what}")

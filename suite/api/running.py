@@ -99,9 +99,13 @@ def _describe(plan: Plan) -> Run:
         datasets={name: dataset.use.description for name, dataset in plan.datasets.items()},
         methods=plan.methods,
         significance={name: d.use.significance.model_dump() for name, d in plan.datasets.items()},
+        searches=[name for name, dataset in plan.datasets.items() if dataset.is_search],
     )
 
 
 def _as_table(summary: "Summary") -> "pd.DataFrame":
-    summary.table.attrs.update(verdict=summary.verdict, report=str(summary.page))
-    return summary.table
+    from suite.api.display import ResultTable  # imports pandas, which the command does without
+
+    table = ResultTable(summary.table)
+    table.attrs.update(verdict=summary.verdict, report=str(summary.page))
+    return table

@@ -23,6 +23,8 @@ Force = Literal["none", "min", "max", "smart"]
 Etcetera = Literal["..."]  # last in a list: the entry before it holds for all further variables
 
 _COARSE_EVENTS_A_CLASS = 8000
+# With S ≪ B ≪ 1, the Asimov significance is S/√B, whose best box does not depend on the yields.
+_FAINT_SIGNAL, _FAINT_BACKGROUND = 1e-7, 1e-3
 
 
 class Cuts(Method):
@@ -58,6 +60,11 @@ class Cuts(Method):
     n_starts: int = option(6, "Descents that the scan tries.", ge=1)
     n_samples: int = option(20_000, "Boxes that the three other searches try.", ge=1)
     polish: bool = option(True, "Refine the boxes that the search found, on all events.")
+    optimise: Literal["accuracy", "significance"] = option(
+        "accuracy",
+        'What the working box maximises. For "significance" a study supplies the yields; without '
+        "them it is S/√B.",
+    )
     signal_yield: float | None = option(
         None, "Expected signal before cuts; one box is then optimised for significance.", gt=0
     )
@@ -184,11 +191,11 @@ class Cuts(Method):
             chain = optimised(rough, self.search, self.n_samples, rng)
         if self.polish:
             chain = polished(exact, chain)
-        if self.signal_yield is None or self.background_yield is None:
+        if self.signal_yield is None and self.optimise == "accuracy":
             return chain, None
         experiment = Experiment(
-            self.signal_yield,
-            self.background_yield,
+            self.signal_yield or _FAINT_SIGNAL,
+            self.background_yield or _FAINT_BACKGROUND,
             self.background_uncertainty,
             self.min_effective_background,
         )

@@ -93,7 +93,7 @@ def yields_at(
 ) -> dict[str, np.ndarray]:
     """For each frozen selection, its yields as (class, point, sub-sample); class 1 is signal.
 
-    A selection must depend on the features alone: where a point changes only weights, it is not
+    A selection must depend on the variables alone: where a point changes only weights, it is not
     called again. Each thread holds one distorted sample, so memory does not grow with the points.
     """
     thetas = points.thetas
@@ -109,13 +109,21 @@ def yields_at(
                 continue
             subsample = mix_bits(sample.event_id.astype(np.uint64)) % np.uint64(SUBSAMPLES)
             cell, weight = sample.target * SUBSAMPLES + subsample.astype(np.intp), weigh(sample)
-            is_unmoved = np.array_equal(sample.features, nominal.features, equal_nan=True)
+            is_unmoved = all(map(_same, _variables(sample), _variables(nominal)))
             for name, select in selections.items():
                 kept = weight * (nominal_masks[name] if is_unmoved else select(sample))
                 yields[name][:, point] = np.bincount(cell, kept, 2 * SUBSAMPLES).reshape(2, -1)
 
     map_ranges(evaluate, len(thetas), n_jobs, least=1)
     return yields
+
+
+def _variables(sample: Sample) -> list[np.ndarray]:
+    return [sample.features, *sample.spectators.values()]
+
+
+def _same(first: np.ndarray, second: np.ndarray) -> bool:
+    return np.array_equal(first, second, equal_nan=True)
 
 
 class Measured(NamedTuple):

@@ -7,9 +7,11 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from suite.fingerprint import code_digest, digest
 from suite.methods.registry import KINDS
+from suite.study import Axes
 
 _SHARED_LIBRARIES = ("mva-suite", "numpy", "scipy", "numba", "scikit-learn")
 
@@ -36,6 +38,13 @@ def code_version(kind: str) -> str:
     elif ":" in kind:
         method_code = _users_code(importlib.import_module(kind.partition(":")[0]))
     return digest([method_code, code_digest("suite.runner.job"), library_versions(kind)])
+
+
+def systematics_version(source: Any, data: str, settings: Axes) -> str:
+    """Changes whenever the distorted yields of a cell with an unchanged model might."""
+    nuisances = [source.nuisances(), source.distortion_identity(), settings.distortion_points]
+    code = code_digest("suite.runner.systematics_job")
+    return digest([data, nuisances, settings.significance.model_dump(), code])
 
 
 def _users_code(module: ModuleType) -> dict[str, str]:

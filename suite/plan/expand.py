@@ -11,7 +11,7 @@ from suite.catalogue import MethodEntry
 from suite.cell import FIXED, Cell
 from suite.errors import StudyError, list_problems, suggest
 from suite.fingerprint import digest, seed_from
-from suite.plan.code import code_version
+from suite.plan.code import code_version, systematics_version
 from suite.plan.exclusions import excludes, unknown_names
 from suite.plan.finding import StudyFile, StudyLike, find_study, parse_study
 from suite.plan.naming import with_model_names
@@ -152,9 +152,14 @@ def _cross(
         source = dataset.source.with_events(split.events_needed())
         data = digest(source.identity())
         sources[data] = source
+        # Further repeats would multiply the cost, and say nothing new about the nuisances.
+        is_varied = repeat == 0 and dataset.has_systematics
+        systematics = systematics_version(source, data, use) if is_varied else ""
         for family, label, entry in methods:
             seed = seed_from("method", study.seed, repeat, split.fold)
             options = {"random_state": seed, **entry.options}
+            if entry.kind == FIXED and options.get("selection") == "":
+                options["selection"] = _own_hand_cuts(dataset, family)
             n_jobs = options.pop("n_jobs", None) or 0
             counts = [n_jobs] if n_jobs > 0 else thread_counts or [available_cores()]
             for device, count in dict.fromkeys(itertools.product(use.devices, counts)):
@@ -177,7 +182,17 @@ def _cross(
                     diagnostics=use.diagnostics,
                     sweep=dataset.sweep,
                     point=dataset.point,
+                    systematics=systematics,
                 )
+
+
+def _own_hand_cuts(dataset: ResolvedDataset, method: str) -> str:
+    if not dataset.hand_cuts:
+        raise StudyError(
+            f'{method} has no cuts for this data set. Give it selection = "x > 0 && ...", in its '
+            "own table or in the data set's `options`."
+        )
+    return dataset.hand_cuts
 
 
 def _splits(use: DatasetUse, study_seed: int) -> Iterator[tuple[int, SplitRule]]:

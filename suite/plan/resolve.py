@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from suite.catalogue import MethodEntry, dataset_entry, method_entry
-from suite.cell import FIXED
+from suite.cell import FIXED, HAND_CUTS
 from suite.datasets import open_source
+from suite.distortion import Distortable
 from suite.errors import StudyError, SuiteError, suggest
 from suite.plan.finding import with_value
 from suite.sample import Source
-from suite.study import Axes, DatasetUse, FixedModel, Study
+from suite.study import Axes, DatasetUse, FixedModel, HandCuts, Study
 from suite.validation import InvalidKeysError
 
 MOST_CELLS = 20_000
@@ -43,12 +44,24 @@ class Problems(list[str]):
 
 @dataclass(frozen=True)
 class ResolvedDataset:
-    """One point of the grid of the study's entry `sweep`."""
+    """One point of the grid of the study's entry `sweep`.
+
+    Attributes:
+        hand_cuts: The cut analysis that its generator brings, if any.
+        is_search: Whether the study wrote a `significance` table for it.
+    """
 
     sweep: str
     point: Point
     source: Source
     use: DatasetUse
+    hand_cuts: str
+    is_search: bool
+
+    @property
+    def has_systematics(self) -> bool:
+        wanted, source = self.use.systematics, self.source
+        return wanted and isinstance(source, Distortable) and bool(source.nuisances())
 
 
 def resolve_dataset(name: str, study: Study, folder: Path) -> dict[str, ResolvedDataset]:
@@ -57,6 +70,7 @@ def resolve_dataset(name: str, study: Study, folder: Path) -> dict[str, Resolved
     for label, point, own_table in _grid(name, study.datasets[name]):
         table, base_folder = dataset_entry(name, own_table, folder)
         inherited = {key: getattr(study, key) for key in Axes.model_fields}
+        is_search = "significance" in {*table, *study.model_fields_set}
         use = DatasetUse.parse(
             inherited | {key: table.pop(key) for key in DatasetUse.model_fields if key in table}
         )
@@ -66,13 +80,22 @@ def resolve_dataset(name: str, study: Study, folder: Path) -> dict[str, Resolved
         if unknown := [method for method in use.methods if method not in study.methods]:
             problem = f"{unknown[0]!r} is not in this study. {suggest(unknown[0], study.methods)}"
             raise InvalidKeysError([("methods", problem)])
+        correlations = table.pop("correlations", []) if use.nuisances else []
         source = _open(table, base_folder)
         if study.scale != 1:
             use = use.model_copy(update={"sizes": [_scaled(n, study, use) for n in use.sizes]})
             if "generator" in table:
                 events = _scaled(source.events, study, use)  # type: ignore[attr-defined]
                 source = _open(table | {"events": events}, base_folder)
-        resolved[label] = ResolvedDataset(name, point, source, use)
+        hand_cuts = source.hand_cuts() if hasattr(source, "hand_cuts") else ""
+        if use.nuisances:
+            from suite.datasets.nuisances import with_nuisances
+
+            keys = {"nuisances": use.nuisances, "correlations": correlations}
+            source = with_nuisances(
+                source, keys, folder if "nuisances" in own_table else base_folder
+            )
+        resolved[label] = ResolvedDataset(name, point, source, use, hand_cuts, is_search)
     return resolved
 
 
@@ -100,6 +123,10 @@ def resolve_method(
             raise InvalidKeysError([("device", 'set it for the study, as in devices = ["gpu"].')])
         if "weights" in table:
             resolved[label] = _fixed_entry(FixedModel.parse(table), folder)
+            continue
+        if "selection" in table or table.get("method", name) == HAND_CUTS:
+            cuts = HandCuts.parse({"selection": shared.get("selection", "")} | table)
+            resolved[label] = MethodEntry(FIXED, {"selection": cuts.selection}, cuts.description)
             continue
         entry = method_entry(name, table)
         if shared:
@@ -129,7 +156,7 @@ def _fixed_entry(fixed: FixedModel, folder: Path) -> MethodEntry:
 def checked_options(entry: MethodEntry) -> Mapping[str, Any]:
     """All the method's options, once those that are given have been found right."""
     if entry.kind == FIXED:
-        return {}
+        return {key: value for key, value in entry.options.items() if key == "selection"}
     try:
         return entry.book().get_params()
     except InvalidKeysError as error:
@@ -140,7 +167,7 @@ def checked_options(entry: MethodEntry) -> Mapping[str, Any]:
             for key, text in error.problems
         ]
         raise _with_hints(
-            InvalidKeysError(problems), ["grid", "method", "tmva", "weights"]
+            InvalidKeysError(problems), ["grid", "method", "tmva", "weights", "selection"]
         ) from None
 
 

@@ -48,14 +48,14 @@ def _assemble(folder: Path, cells: list[Cell], store: Store, settings: Significa
 
 
 def _copy(cell: Cell, folder: Path, store: Store, settings: Significance) -> None:
-    from suite.working_point import choose_threshold
+    from suite.working_point import cell_threshold
 
     shutil.copytree(str(store.trained_path(cell)), folder)
     dataset = store.dataset(cell.data)
     sample, threshold = dataset.sample, None
     if sample.task == "binary":
         with contextlib.suppress(DataError):
-            threshold = choose_threshold(sample, store.scores(cell), settings)
+            threshold = cell_threshold(cell, sample, store.scores(cell), settings, folder)
     about: dict[str, Any] = {
         "dataset": cell.dataset,
         "method": cell.method,

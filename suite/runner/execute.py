@@ -10,7 +10,8 @@ from suite.errors import DataError, StoreError, UnavailableError, list_problems
 from suite.plan import Plan
 from suite.runner.isolation import Isolator, run_cell
 from suite.runner.observer import Observer
-from suite.sample import Dataset, Finding
+from suite.runner.systematics import check_nuisances, evaluate_systematics
+from suite.sample import BACKGROUND, SIGNAL, Dataset, Finding, Sample
 from suite.split import Role
 from suite.store import DamagedError, Run, Store
 
@@ -22,8 +23,7 @@ def execute(
     with Isolator(list(dict.fromkeys(cell.kind for cell in plan.cells))) as isolator:
         if not scheduler and (fresh or not all(map(store.content_digest, plan.sources))):
             isolator.start()
-        digests = _store_datasets(plan, store, observer)
-        cells = [cell.keyed(digests[cell.data]) for cell in plan.cells]
+        cells = _store_datasets(plan, store, observer)
         store.write_run(replace(run, cells=cells))
         store.drop_other_datasets(set(plan.sources))
         # Two names for one job share a key, and it runs once.
@@ -33,35 +33,49 @@ def execute(
             from suite.runner.cluster import run_on_cluster
 
             run_on_cluster(scheduler, pending, store, plan.file.folder, observer)
-            return
-        for cell in pending:
+        for cell in () if scheduler else pending:
             observer.started(cell)
             with replacing(store.cell_folder(cell)) as scratch:
                 result = run_cell(isolator, cell, store.folder, plan.file.folder, scratch)
             observer.finished(cell, result)
+        evaluate_systematics(plan, cells, store, isolator, observer)
 
 
-def _store_datasets(plan: Plan, store: Store, observer: Observer) -> dict[str, str]:
-    """Load and check each data set that is not stored yet; give the digest of every one."""
-    digests, problems = {}, []
+def _store_datasets(plan: Plan, store: Store, observer: Observer) -> list[Cell]:
+    """Load and check each data set that is not stored yet; give the plan's cells, with keys."""
+    keyed, problems = list(plan.cells), []
     for key, source in plan.sources.items():
-        cells = [cell for cell in plan.cells if cell.data == key]
-        name = cells[0].dataset
+        places = [place for place, cell in enumerate(plan.cells) if cell.data == key]
+        name = plan.cells[places[0]].dataset
         try:
             if store.content_digest(key) is None:
                 observer.loading(name)
                 store.write_dataset(key, _checked(source.load()))
             observer.loaded(name, dataset := store.dataset(key))
-            digests[key] = str(store.content_digest(key))
-            keyed = (cell.keyed(digests[key]) for cell in cells)
-            new = [cell for cell in keyed if not store.cell_folder(cell).is_dir()]
+            content = str(store.content_digest(key))
+            for place in places:
+                keyed[place] = _with_yields(keyed[place], dataset.sample).keyed(content)
+            cells = [keyed[place] for place in places]
+            new = [cell for cell in cells if not store.cell_folder(cell).is_dir()]
             _check_splits(dataset, new)
             _check_fixed_models(dataset, new, plan.file.folder)
+            check_nuisances(plan, cells, dataset.sample, store)
         except (DataError, StoreError) as error:
             problems.append(f"{name}: {error}".replace("\n", "\n  "))
     if problems:
         raise DataError(list_problems("Nothing was trained", problems))
-    return digests
+    return keyed
+
+
+def _with_yields(cell: Cell, sample: Sample) -> Cell:
+    """Training weights are balanced, so cuts that maximise a significance must be told these."""
+    if not cell.is_optimised_cuts or sample.task != "binary":
+        return cell
+    yields = {
+        name: float(f"{sample.weight[sample.target == label].sum():.9g}")
+        for name, label in (("signal_yield", SIGNAL), ("background_yield", BACKGROUND))
+    }
+    return replace(cell, options=yields | cell.options)
 
 
 def _checked(dataset: Dataset) -> Dataset:
@@ -93,7 +107,9 @@ def _check_splits(dataset: Dataset, cells: list[Cell]) -> None:
 
 
 def _check_fixed_models(dataset: Dataset, cells: list[Cell], study_folder: Path) -> None:
-    for cell in {cell.method: cell for cell in cells if cell.kind == FIXED}.values():
+    for cell in {
+        (cell.dataset, cell.method): cell for cell in cells if cell.kind == FIXED
+    }.values():
         from suite.runner.fixed import open_fixed
 
         with contextlib.suppress(UnavailableError):  # the cell will be skipped, with this reason

@@ -7,6 +7,7 @@ import numpy as np
 from suite.cell import Cell
 from suite.datasets.inputs import Inputs
 from suite.errors import DataError, UnavailableError
+from suite.models.hand_cuts import hand_cuts_model
 from suite.models.trained import TrainedModel, open_model
 from suite.result import Measurements, Result, Scores
 from suite.runner.meter import memory_peak, timed
@@ -19,11 +20,15 @@ _TRAINED_ELSEWHERE = (
     "Trained elsewhere; its fit time is the time to load it. If it was trained on some of these "
     "test events, it is flattered."
 )
+_BY_HAND = "Hand cuts score 1 or 0, so their ROC curve is one point, and their AUC says little."
 
 
 def open_fixed(cell: Cell, dataset: Dataset, study_folder: Path) -> TrainedModel:
     """The cell's model, once it is known to suit the data set."""
-    model = open_model(study_folder / cell.options["weights"], cell.options["efficiency"])
+    if cell.is_hand_cuts:
+        model = hand_cuts_model(cell.options["selection"])
+    else:
+        model = open_model(study_folder / cell.options["weights"], cell.options["efficiency"])
     if model.task != dataset.sample.task:
         raise UnavailableError(f"This model does {model.task}.")
     if model.task == "multiclass" and set(model.class_names) != set(dataset.sample.class_names):
@@ -40,7 +45,7 @@ def open_fixed(cell: Cell, dataset: Dataset, study_folder: Path) -> TrainedModel
 
 def run_fixed(job: Job, dataset: Dataset, roles: np.ndarray) -> Result:
     cell, study_folder = job.cell, job.study_folder
-    sample, notes = dataset.sample, [_TRAINED_ELSEWHERE]
+    sample, notes = dataset.sample, [_BY_HAND if cell.is_hand_cuts else _TRAINED_ELSEWHERE]
     score = score_fixed(
         open_fixed(cell, dataset, study_folder), sample, dataset
     )  # also the warm-up

@@ -10,6 +10,7 @@ import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -61,12 +62,15 @@ class Isolator:
             )
         return self._server
 
-    def run(self, job: Job) -> Result:
+    def run(self, job: Job, show_progress: Callable[[int, int], None] | None = None) -> Result:
         server = self.start()
         try:
             pickle.dump(job, server.stdin)
             server.stdin.flush()
-            return pickle.load(server.stdout)
+            while not isinstance(reply := pickle.load(server.stdout), Result):
+                if show_progress:
+                    show_progress(*reply.progress)
+            return reply
         except (EOFError, OSError, pickle.UnpicklingError):
             self.stop()
             return Result("error", "The process that watched over it died.")

@@ -1,5 +1,6 @@
 """How the runner tells of its progress."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
 from suite.cell import Cell
@@ -19,5 +20,9 @@ class Observer(Protocol):
     def started(self, cell: Cell) -> None: ...
 
     def finished(self, cell: Cell, result: Result) -> None: ...
+
+    def varying(self, name: str, done: int, total: int) -> None: ...
+
+    def varied(self, name: str, results: Mapping[str, Result], seconds: float) -> None: ...
 
     def waiting(self, for_what: str) -> None: ...

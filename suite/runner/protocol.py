@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from suite.cell import Cell
+from suite.distortion import Distortable
+from suite.study import Significance
 
 
 @dataclass(frozen=True)
@@ -17,14 +19,29 @@ class Job:
 
 
 @dataclass(frozen=True)
+class SystematicsJob(Job):
+    """Finished cells, of which `cell` is the first, that share their events and their split.
+
+    In `scratch`, each gets a folder named by its key.
+    """
+
+    cells: list[Cell]
+    source: Distortable
+    significance: Significance
+    n_joint: int
+
+
+@dataclass(frozen=True)
 class Phase:
     """A cell's word that it has begun a step, with what that step may use.
 
     Attributes:
         name: Completes the sentence "The cell was ...".
         memory_mb: On top of what the process holds as the step begins.
+        progress: How many of how many steps are done, where the user should see that.
     """
 
     name: str
     time_s: float
     memory_mb: float | None = None
+    progress: tuple[int, int] | None = None

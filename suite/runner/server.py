@@ -17,6 +17,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ from suite.methods.booking import Booking
 from suite.result import Result
 from suite.runner.job import run_job
 from suite.runner.processes import descendants, is_alive, kill, resident_mb
-from suite.runner.protocol import Job, Phase
+from suite.runner.protocol import Job, Phase, SystematicsJob
 
 _POLL_S = 0.02
 _SEARCH_S = 0.5  # looking for a cell's own children means reading every process's entry
@@ -38,7 +39,10 @@ _STARTING = Phase("starting", 600.0)
 
 
 def serve(command_pid: int, start_method: str, kinds: list[str]) -> None:
-    """Answer each pickled `Job` on standard input with a pickled `Result` on standard output."""
+    """Answer each pickled `Job` on standard input with a pickled `Result` on standard output.
+
+    Before it comes each `Phase` that tells of progress.
+    """
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not mix with the replies
     command = psutil.Process(command_pid)
@@ -46,10 +50,14 @@ def serve(command_pid: int, start_method: str, kinds: list[str]) -> None:
         # The command learns of this process's death when the pipe closes, so no child may hold it.
         os.register_at_fork(after_in_child=replies.close)
         _prime(kinds)
+
+    def reply(message: Phase | Result) -> None:
+        pickle.dump(message, replies)
+        replies.flush()
+
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
-            pickle.dump(_supervise(pickle.load(requests), start_method, command), replies)
-            replies.flush()
+            reply(_supervise(pickle.load(requests), start_method, command, reply))
     os._exit(0)
 
 
@@ -69,7 +77,9 @@ def _prime(kinds: list[str]) -> None:
     gc.freeze()  # or each child's collector would touch, and so copy, every page
 
 
-def _supervise(job: Job, start_method: str, command: psutil.Process) -> Result:
+def _supervise(
+    job: Job, start_method: str, command: psutil.Process, relay: Callable[[Phase], None]
+) -> Result:
     context: Any = multiprocessing.get_context(start_method)
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_child, args=(job, sender))
@@ -78,7 +88,7 @@ def _supervise(job: Job, start_method: str, command: psutil.Process) -> Result:
     sender.close()
     family = [psutil.Process(child.pid)]
     try:
-        outcome = _watch(job, receiver, family, command)
+        outcome = _watch(job, receiver, family, command, relay)
         if isinstance(outcome, Phase):
             child.join(5)
     finally:
@@ -94,7 +104,11 @@ def _supervise(job: Job, start_method: str, command: psutil.Process) -> Result:
 
 
 def _watch(
-    job: Job, receiver: Connection, family: list[psutil.Process], command: psutil.Process
+    job: Job,
+    receiver: Connection,
+    family: list[psutil.Process],
+    command: psutil.Process,
+    relay: Callable[[Phase], None],
 ) -> Result | Phase:
     """The result, or the phase in which the child died. `family` gains the child's own children."""
     child, phase, began, baseline_mb = family[0], _STARTING, time.monotonic(), 0.0
@@ -110,6 +124,8 @@ def _watch(
             if isinstance(message, Result):
                 return message
             (phase, baseline_mb), began = message, time.monotonic()
+            if phase.progress:
+                relay(phase)
         elif not is_alive(child) and not receiver.poll():
             return phase
         if not is_alive(command):
@@ -151,7 +167,12 @@ def _child(job: Job, sender: Connection) -> None:
     faulthandler.enable()
     myself = psutil.Process()
     threading.Thread(target=_die_with_server, args=(myself,), daemon=True).start()
-    result = run_job(job, lambda phase: sender.send((phase, resident_mb(myself))))
+    work: Callable[[Any, Callable[[Phase], None]], Result] = run_job
+    if isinstance(job, SystematicsJob):
+        from suite.runner.systematics_job import run_systematics
+
+        work = run_systematics
+    result = work(job, lambda phase: sender.send((phase, resident_mb(myself))))
     sys.stdout.flush()
     sender.send(result)
     threading.Event().wait()  # stay, so that the server can still find any process started here
