@@ -187,4 +187,4 @@ def _draws() -> tuple[np.ndarray, np.ndarray]:
 def _deals(n_events: int, n_first: int) -> np.ndarray:
     """For each event (row) and toy, 1 if the event goes to the first sample."""
     uniform = _draws()[1][:n_events]
-    return np.float32(uniform <= np.partition(uniform, n_first - 1, axis=0)[n_first - 1])
+    return (uniform <= np.partition(uniform, n_first - 1, axis=0)[n_first - 1]).astype(np.float32)

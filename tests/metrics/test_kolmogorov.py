@@ -33,7 +33,8 @@ def test_small_samples_agree_with_the_exact_test():
 @pytest.mark.parametrize("kind", DRAWS)
 def test_false_alarms_come_at_the_nominal_rate(kind, sizes):
     rng, pvalues = np.random.default_rng(1), []
-    for _ in range(700):
+    # Tests on tied values are quick, so their rate can be measured more closely.
+    for _ in range(4000 if kind == "ties" else 700):
         (a, weight_a), (b, weight_b) = (DRAWS[kind](rng.normal(size=n), rng) for n in sizes)
         pvalues.append(ks_test(a, b, weight_a, weight_b).pvalue)
     assert 0.03 <= np.mean(np.array(pvalues) < 0.05) <= 0.07

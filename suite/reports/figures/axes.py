@@ -60,10 +60,13 @@ def key(
     for place, (text, colour) in enumerate(lines[::-1] if below else lines):
         shift = (4 + 10 * place) * (1 if below else -1)
         where = offset_copy(ax.transAxes, ax.figure, -2 if right else 6, shift, "points")  # type: ignore[arg-type]
-        align = {"ha": "right" if right else "left", "va": "bottom" if below else "top"}
+        align: dict[str, Any] = {
+            "ha": "right" if right else "left",
+            "va": "bottom" if below else "top",
+        }
         ax.text(
             right, not below, plain(text, 48), color=colour, size="small", transform=where, **align
-        )  # type: ignore[arg-type]
+        )
 
 
 def legend_below(ax: Axes, handles: list[Any], labels: list[str]) -> None:
@@ -77,7 +80,7 @@ def legend_below(ax: Axes, handles: list[Any], labels: list[str]) -> None:
         bbox_transform=offset_copy(ax.transAxes, ax.figure, -24, -30, "points"),  # type: ignore[arg-type]
         ncols=3 if longest <= 19 else 2 if longest <= 34 else 1,
         frameon=False,
-        fontsize="small",
+        fontsize=8.5,
         handlelength=2.6,
         columnspacing=1.0,
         labelspacing=0.35,
