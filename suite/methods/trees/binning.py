@@ -64,8 +64,8 @@ def _sample(weight: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if n_events <= _MOST_SAMPLED:
         rows = np.arange(n_events)
     else:  # one from each of equal stretches
-        rows = (np.arange(_MOST_SAMPLED) + rng.random(_MOST_SAMPLED)) * (n_events / _MOST_SAMPLED)
-        rows = np.minimum(rows.astype(np.intp), n_events - 1)
+        places = (np.arange(_MOST_SAMPLED) + rng.random(_MOST_SAMPLED)) * (n_events / _MOST_SAMPLED)
+        rows = np.minimum(places.astype(np.intp), n_events - 1)
     size = np.abs(weight[rows])
     repeats = 1 + (size / (2 * size.mean() or 1)).astype(np.intp)
     return rows.repeat(repeats).astype(np.uint32)

@@ -62,8 +62,9 @@ def prepare_shard(work: Workspace, shard: int, thread: int) -> None:
                 normalise_softmax(work.margin, first, top, total)
             softmax(margin, top, total, label, state.output, len(work.margin), g, h)
         else:
-            offsets = state.offset, state.negative_offset, state.negative_sign
-            exponential(margin, label, offsets[0], offsets[1], offsets[2], g, h)
+            exponential(
+                margin, label, state.offset, state.negative_offset, state.negative_sign, g, h
+            )
         work.totals[first // BLOCK, 0], work.totals[first // BLOCK, 1] = _sizes(g, h)
 
         packed = work.packed[first:last]

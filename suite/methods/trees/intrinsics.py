@@ -5,15 +5,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from suite.jit import kernel
 
 LANES = 256  # events that `sweep` takes at once: eight AVX2 registers
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
+
+intrinsic: Any = extending.intrinsic  # its hints keep the first argument, which callers never pass
 
 
 def borrowing(**options: bool) -> Callable[[Callable[..., Any]], Any]:

@@ -8,13 +8,13 @@ from suite.methods.trees.workspace import NONE, Record
 
 
 @borrowing(inner=True)
-def _goes_right(code: int, last_left_bin: int, missing_left: bool) -> bool:
+def _goes_right(code: int, last_left_bin: int, missing_left: bool) -> np.bool_:
     """Adding one wraps the code of a missing value, 255, round to 0."""
     return np.uint8(code + missing_left) > np.uint8(last_left_bin + missing_left)
 
 
 @borrowing(inner=True)
-def partition(node: Record, codes: np.ndarray, rows: np.ndarray, parted: np.ndarray) -> int:
+def partition(node: Record, codes: np.ndarray, rows: np.ndarray, parted: np.ndarray) -> np.int64:
     """Copy the left child's `rows` to the front of `parted`, the rest to its back; count the first.
 
     Each is written to both places, which is faster than a branch that cannot be foreseen.

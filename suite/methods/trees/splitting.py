@@ -38,17 +38,20 @@ def _merit_of_cut(left_sums: int, sums: int, state: Record) -> float:
 
 
 @borrowing(inner=True)
-def _best_newton_bin(running: np.ndarray, extra: int, node: Record, state: Record) -> int:
+def _best_newton_bins(
+    running: np.ndarray, extra: int, node: Record, state: Record
+) -> tuple[np.int32, np.int32]:
     """Try every cut, eight at a time, where g and h have 32 bits each and h is not negative.
 
     With a and b the children's shares of H + 2 l2, the gain is a constant plus a multiple of
     (G_left - a G)² / (a b), which single precision can rank. Positive floats sort as their bits
-    do, so with the bin in the lowest byte one integer maximum finds both.
+    do, so with the bin in the lowest byte an integer maximum finds it. That blurs the last digits,
+    so this returns the first and the last of the bins that tie, to be compared exactly.
     """
     l2 = state.l2 / state.h_quantum
     g, h = _F(node.sums >> 32), np.int32(node.sums)
     per_h, prior = _F(1 / (h + 2 * l2)), _F(l2 / (h + 2 * l2))
-    least, best = np.int32(state.least_h), np.int32(0)
+    least, first, last = np.int32(state.least_h), np.int32(0), np.int32(0)
     halves, g_extra, h_extra = running.view(np.int32), np.int32(extra >> 32), np.int32(extra)
     for code in range(len(running)):
         h_left = np.int32(halves[2 * code] + h_extra)
@@ -56,10 +59,11 @@ def _best_newton_bin(running: np.ndarray, extra: int, node: Record, state: Recor
         h_right = np.int32(h - h_left)
         a, b = _F(h_left) * per_h + prior, _F(h_right) * per_h + prior
         excess = _F(g_left) - a * g
-        key = np.int32(_F(excess * excess / (a * b)).view(np.int32) | 255)
-        key = np.int32(key - np.int32(code)) if min(h_left, h_right) >= least else np.int32(0)
-        best = max(best, key)
-    return min(255 - (best & 255), len(running) - 1)
+        bits = _F(excess * excess / (a * b)).view(np.int32)
+        key = np.int32(bits & -256) if min(h_left, h_right) >= least else np.int32(0)
+        first = max(first, np.int32(key | np.int32(255 - code)))
+        last = max(last, np.int32(key | np.int32(code)))
+    return 255 - (first & 255), last & 255
 
 
 @borrowing(inner=True)
@@ -83,15 +87,15 @@ def find_cut(
     for side in range(2 if missing else 1):
         extra = missing * side  # what the missing values add on the left
         if state.count_bits:
-            low = _first_bin_with(running, 1, state)
-            n_tried = _first_bin_with(running, unpack(running[-1], state)[2], state) - low + 1
+            low = _first_bin_with(running, np.int64(1), state)
+            span = _first_bin_with(running, unpack(running[-1], state)[2], state) - low + 1
+            n_spaced, spacing, start = min(span, state.n_cuts), max(span / state.n_cuts, 1.0), phase
         else:
-            low, n_tried = _best_newton_bin(running, extra, node, state), 1
-        spacing = max(n_tried / state.n_cuts, 1.0)
-        n_spaced = min(n_tried, state.n_cuts)
+            low, high = _best_newton_bins(running, extra, node, state)
+            n_spaced, spacing, start = 1 + (high > low), np.float64(high - low), 0.0
         # One more candidate parts the missing values from all the others.
         for k in range(n_spaced + (missing != 0)):
-            code = low + int((k + phase) * spacing) if k < n_spaced else n_bins - 1
+            code = low + int((k + start) * spacing) if k < n_spaced else n_bins - 1
             merit = _merit_of_cut(running[code] + extra, node.sums, state)
             if merit > best:
                 best, best_bin, best_extra = merit, code, extra
