@@ -93,6 +93,10 @@ class StandIn(Generator):
         shared = rng.standard_normal((factors, n), dtype=np.float32)
         return 0.8 * normals + 0.6 * shared[np.arange(self.dimensions) % factors]
 
+    def in_turn(self, numbers: tuple[float, ...]) -> np.ndarray:
+        """A column with one of `numbers` for each variable, starting again when they run out."""
+        return np.resize(np.array(numbers, dtype=np.float32), (self.dimensions, 1))
+
     def _truth(self) -> tuple[Interactions, np.ndarray]:
         """The hidden function, and the offsets that give the classes their shares."""
         pilot = self.draw(np.random.default_rng(_STRUCTURE_SEED), _PILOT_EVENTS)
@@ -199,7 +203,7 @@ class Planet(StandIn):
     shares: ClassVar = {"background": 0.7, "signal": 0.3}
 
     def draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        threshold = np.resize(np.float32([-1, -0.5, 0, 0.3, 0.7]), self.dimensions)[:, None]
+        threshold = self.in_turn((-1, -0.5, 0, 0.3, 0.7))
         return np.square(np.maximum(self.correlated_normals(rng, n, factors=32) - threshold, 0))
 
 
@@ -235,10 +239,7 @@ class Airline(StandIn):
     _CROWDING: ClassVar = (1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 4, 3, 30)
 
     def draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        values, crowding = (
-            np.resize(np.float32(each), self.dimensions)[:, None]
-            for each in (self._VALUES, self._CROWDING)
-        )
+        values, crowding = self.in_turn(self._VALUES), self.in_turn(self._CROWDING)
         return np.floor(values * rng.random((self.dimensions, n), dtype=np.float32) ** crowding)
 
 

@@ -20,7 +20,7 @@ from suite.reports.figures.performance import MOST_CURVES
 from suite.reports.palette import FAINT
 from suite.reports.wording import number
 
-SIZE = (215.0, 150.0)
+SIZE = (285.0, 150.0)
 
 
 @dataclass(frozen=True)

@@ -71,5 +71,5 @@ def _rows(
 def _brief(time: float) -> str:
     for unit, size in (("ns", 1e-9), ("µs", 1e-6)):
         if time < 999.5 * size:
-            return f"{number(time / size)} {unit}"
+            return f"{number(time / size)}\N{NO-BREAK SPACE}{unit}"
     return seconds(time)

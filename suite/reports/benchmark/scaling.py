@@ -90,6 +90,7 @@ def _figure(sweep: Sweep) -> Figure:
     panels = []
     for label, points, y_text in (
         ("Time to fit", lambda series: costs_along(series, "fit_s"), seconds),
+        ("Time to score", lambda series: costs_along(series, "score_s"), seconds),
         ("Peak memory", lambda series: costs_along(series, "peak_mb"), megabytes),
         ("GPU memory", lambda series: costs_along(series, "gpu_peak_mb"), megabytes),
         (f"Test {measure}", _qualities, None),
@@ -119,6 +120,8 @@ def _cautions(sweep: Sweep) -> Iterator[str]:
     ]
     if missing:
         yield f"No point for {listed(missing)}."
+    if any(entry.disturbed for series in sweep.series.values() for entry in series.values()):
+        yield "Other work disturbed some of these timings."
     if len(sweep.machines) > 1:
         yield (
             "These ran on different machines. Each curve keeps only the points of one, "

@@ -61,6 +61,8 @@ def _sweeps_of(name: str, points: list[Comparison]) -> Iterator[Sweep]:
         # A seed is no amount, and a logarithmic axis needs positive numbers.
         if key == "seed" or not all(_is_amount(_place(entry)[key]) for entry in entries):
             continue
+        if key in entries[0].cell.point and points[0].name in points[0].run.searches:
+            continue  # a search's grid varies its physics, and has a section of its own
         lines: dict[str, list[Entry]] = {}
         for entry in entries:
             lines.setdefault(str(_others(entry, key)), []).append(entry)

@@ -12,35 +12,37 @@ from suite.reports.comparison import Comparison
 from suite.reports.entry import Entry
 from suite.reports.figures.axes import title
 from suite.reports.figures.cost import cost
-from suite.reports.wording import STATUS_WORDS, counted, fixed, seconds
+from suite.reports.wording import STATUS_WORDS, counted, fixed, seconds, with_error
 
 _MOST_METHODS, _MOST_PANELS = 12, 12
 
 
 def blocks(datasets: list[Comparison]) -> Iterator[Block]:
     entries = [entry for data in datasets for entry in data.headline]
-    repeated = any(outcome.cell.repeat for entry in entries for outcome in entry.outcomes)
+    repeated = [data for data in datasets if any(o.cell.repeat for o in data.outcomes)]
+    on_gpu = any(entry.cell.device == "gpu" for entry in entries)
     # A method that was skipped everywhere would be an empty column.
-    shown = {entry.name: None for entry in entries if failure(entry) != "skipped"}
-    if 1 < len(shown) <= _MOST_METHODS and (repeated or any(map(_on_gpu, entries))):
-        yield Table(
-            "Time to fit",
-            [Column("Data set", numeric=False), *map(Column, shown)],
-            {"": [_row(data, list(shown)) for data in datasets]},
-            "The median time, binning included; below it, its ratio to the fastest in the row, and "
-            "the quality on test events. With two classes, F1 is taken at the cut that selects as "
-            "many events as there are signal, where precision equals recall.",
-        )
-        if repeated and len(datasets) > 1:
-            yield _spreads([data for data in datasets if _is_timed(data)][:_MOST_PANELS])
+    shown = list({entry.name: None for entry in entries if failure(entry) != "skipped"})
+    if not (1 < len(shown) <= _MOST_METHODS and (repeated or on_gpu)):
+        return
+    how_to_read = (
+        "The median time, binning included; below it, its ratio to the fastest in the row, and "
+        "the quality on test events. With two classes, F1 is taken at the cut that selects as "
+        "many events as there are signal, where precision equals recall."
+    )
+    if len(set(map(_is_leaf_wise, entries))) > 1:
+        how_to_read += " Leaf-wise trees are other models, so those methods have their own fastest."
+    if any(entry.disturbed for entry in entries):
+        how_to_read += " * marks a timing that other work disturbed."
+    columns = [Column("Data set", numeric=False), *map(Column, shown)]
+    yield Table("Time to fit", columns, {"": [_row(data, shown) for data in datasets]}, how_to_read)
+    timed = [data for data in repeated if any(entry.cost("fit_s") for entry in data.ranked)]
+    if len(timed) > 1:
+        yield _spreads(timed[:_MOST_PANELS])
 
 
-def _is_timed(data: Comparison) -> bool:
-    return any(entry.cost("fit_s") for entry in data.ranked)
-
-
-def _on_gpu(entry: Entry) -> bool:
-    return entry.cell.device == "gpu"
+def _is_leaf_wise(entry: Entry) -> bool:
+    return bool(entry.cell.options.get("max_leaves"))
 
 
 def failure(entry: Entry) -> str:
@@ -72,19 +74,24 @@ def _field(entry: Entry, data: Comparison) -> Field:
     tone = "note" if failure(entry) in ("skipped", "not run") else "error"
     if fit is None:
         return Field(badges=[Badge(failure(entry), tone, reason)])
-    # Times from another machine are no yardstick.
-    alike = [e.cost("fit_s") for e in data.headline if e.machine == entry.machine]
-    times = [other.median for other in alike if other]
-    ratio, badges = fit.median / max(min(times), 1e-9), []
-    standing = "fastest" if ratio <= 1 else f"{fixed(ratio, 1 if ratio < 100 else 0)} ×"
-    if len({e.machine for e in data.headline} - {""}) > 1:
+    # Neither another machine's time nor that of another shape of tree is a yardstick.
+    times = [
+        other_fit.median
+        for other in data.headline
+        if (other.machine, _is_leaf_wise(other)) == (entry.machine, _is_leaf_wise(entry))
+        if (other_fit := other.cost("fit_s"))
+    ]
+    badges, below = [], list(_quality_lines(entry))
+    if len(times) > 1:
+        ratio = fit.median / max(min(times), 1e-9)
+        below.insert(0, f"{fixed(ratio, 1 if ratio < 100 else 0)} ×")
+        badges += [Badge("fastest", "good")] * (fit.median == min(times))
+    if len({other.machine for other in data.headline} - {""}) > 1:
         badges.append(Badge(entry.machine, "note", "Its ratio is to this machine's fastest."))
     if failure(entry):
         badges.append(Badge(f"{failure(entry)} in part", tone, reason))
-    if entry.disturbed:
-        badges.append(Badge("disturbed", "warning", "Other work slowed this timing."))
-    below = [standing] * (len(times) > 1) + list(_quality_lines(entry))
-    return Field(seconds(fit.median), fit.median, "\n".join(below), badges=badges)
+    text = seconds(fit.median) + "*" * entry.disturbed
+    return Field(text, fit.median, "\n".join(below), badges=badges)
 
 
 def _quality_lines(entry: Entry) -> Iterator[str]:
@@ -96,13 +103,13 @@ def _quality_lines(entry: Entry) -> Iterator[str]:
             each.append(
                 break_even_f1(sample.target[rows] == 1, responses.test, sample.weight[rows])
             )
-        yield f"AUC {fixed(quality['auc'].value, 3)}"
+        yield f"AUC {with_error(quality['auc'], 3)}"
         yield f"F1 {fixed(float(np.mean(each)), 3)}"
     elif "f1" in quality:
-        yield f"log loss {fixed(quality['log_loss'].value, 3)}"
+        yield f"log loss {with_error(quality['log_loss'], 3)}"
         yield f"F1 {fixed(quality['f1'].value, 3)}"
     elif "rmse" in quality:
-        yield f"RMSE {quality['rmse'].value:.4g}"
+        yield f"RMSE {with_error(quality['rmse'])}"
 
 
 def _spreads(datasets: list[Comparison]) -> Figure:

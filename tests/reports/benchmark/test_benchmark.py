@@ -36,9 +36,10 @@ def test_the_time_table_has_medians_ratios_quality_and_failures(tmp_path):
     table = blocks_of(tmp_path, costs, methods=methods, repeats=3)["Time to fit"]
     assert [column.title for column in table.columns[1:]] == methods[:4]
     slow, quick, *failed = rows_of(table, "")["gaussians"]
-    assert (slow.text, quick.text) == ("3 s", "1.5 s")
+    assert (slow.text, quick.text) == ("3\xa0s", "1.5\xa0s")
     assert slow.below.startswith("2.0 ×\nAUC 0.9")
-    assert quick.below.startswith("fastest\nAUC 0.9")
+    assert quick.below.startswith("1.0 ×\nAUC 0.9")
+    assert ([*slow.badges], quick.badges[0].text) == ([], "fastest")
     assert "\nF1 0.8" in quick.below
     assert [field.badges[0].text for field in failed] == ["out of memory", "timeout"]
 
@@ -51,6 +52,15 @@ def test_no_ratio_is_taken_across_machines(tmp_path):
     fields = rows_of(table, "")["gaussians"]
     assert [field.badges[0].text for field in fields] == ["xgboost", "lightgbm"]
     assert all(field.below.startswith("AUC") for field in fields)
+
+
+def test_leaf_wise_methods_are_compared_among_themselves(tmp_path):
+    times = {"gbdt": 1.0, "xgboost": 4.0, "lightgbm": 6.0, "sklearn-hgb": 9.0}
+    leaf_wise = [{"name": name, "max_leaves": 8} for name in ("lightgbm", "sklearn-hgb")]
+    methods = ["gbdt", "xgboost", *leaf_wise]
+    found = blocks_of(tmp_path, lambda c: {"fit_s": times[c.method]}, methods=methods, repeats=2)
+    fields = rows_of(found["Time to fit"], "")["gaussians"]
+    assert [field.below[:3] for field in fields] == ["1.0", "4.0", "1.0", "1.5"]
 
 
 def test_each_axis_gets_its_own_exponent(tmp_path):
@@ -124,7 +134,7 @@ def test_a_gpus_crossing_memory_and_latency_reach_the_page(tmp_path):
     ]
     latency = rows_of(found["Time of one call"], "gaussians")
     assert list(latency) == ["xgboost", "xgboost (GPU)", "lightgbm", "gbdt"]
-    assert [field.text for field in latency["gbdt"]] == ["20 µs", "4 ms"]
+    assert [field.text for field in latency["gbdt"]] == ["20\xa0µs", "4\xa0ms"]
     page = publish(load(tmp_path).store).page.read_text()
     assert all(text in page for text in ("from about 100", "GPU memory", "Scoring latency"))
 
