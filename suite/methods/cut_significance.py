@@ -23,7 +23,8 @@ class Experiment(NamedTuple):
     def cost(self, tally: np.ndarray, _n_cuts: object = None) -> np.ndarray:
         """Minus the Asimov significance; infinite where too few background events remain.
 
-        The background's uncertainty includes that from the size of its sample.
+        As for a classifier's threshold, the error from the size of the background's sample counts
+        only if the background is said to be uncertain at all.
         """
         signal, background, variance = tally
         floor = self.min_effective_background * (1 - _ROUNDING)
@@ -33,7 +34,7 @@ class Experiment(NamedTuple):
         z = asimov(
             self.signal * np.maximum(signal, 0),
             self.background * background,
-            self.background * sigma,
+            self.background * sigma if self.relative_uncertainty else 0.0,
         )
         return np.where(is_known, -z, np.inf)
 

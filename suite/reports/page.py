@@ -13,7 +13,8 @@ from suite.reports.templating import template
 from suite.reports.verdict import general_remarks, remarks
 from suite.reports.wording import counted
 
-# With more data sets than this, their chapters start folded, and a sweep gets only one.
+# With more data sets than this, their chapters start folded, and a sweep gets only one,
+# as it does in a study that turns diagnostics off.
 _MOST_OPEN_CHAPTERS = 8
 
 
@@ -43,7 +44,7 @@ def render(results: Results) -> str:
 
 def _with_chapters(results: Results) -> list[Comparison]:
     started = [data for data in results.values() if data.has_data]
-    if len(started) <= _MOST_OPEN_CHAPTERS:
+    if len(started) <= _MOST_OPEN_CHAPTERS and all(o.cell.diagnostics for o in results.outcomes):
         return started
     first: dict[str, Comparison] = {}
     for data in started:

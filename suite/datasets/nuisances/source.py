@@ -107,7 +107,8 @@ def with_nuisances(source: Source, keys: Mapping[str, Any], folder: Path) -> Wit
         for side, by_process in effects.files.items():
             for process, files in by_process.items():
                 try:
-                    alternatives[name, side, _part_name(source, process)] = locate(files, folder)
+                    part = _part_name(source, process)
+                    alternatives[name, side, part] = locate(files, folder)
                 except DataError as error:
                     problems.append((f"nuisances.{name}.files_{_SIDES[side]}", str(error)))
     whole = WithNuisances(source, table.nuisances, alternatives, table.correlations)

@@ -1,4 +1,4 @@
 """A data set as a search for its signal: significance, the gain over cuts, and systematics.
 
-`analysis` has the numbers, `figures` the plots, and `remarks` the sentences and columns.
+`analysis` has the numbers, and `remarks` the sentences and columns that are made of them.
 """

@@ -143,12 +143,14 @@ class Search:
                 continue
             if entry in kinds and point.significance.value > 0:
                 self.baselines[kinds[entry]], quotes[kinds[entry]] = point, quote
-            # Hand cuts come before the optimised ones, and need no gain over them.
             point.gain = {k: Value.of(quote.gain_over(q, self.figure)) for k, q in quotes.items()}
             plain[point] = _compact(quote.significance[self.figure]), 0.0
             _read_systematics(point, self._store)
             if point.systematics:
                 varied[point] = self._with_systematics(point, point.systematics.sigma, events, kept)
+        if len(quotes) > 1:  # the hand cuts came before there was anything to compare them with
+            (_, by_hand), (kind, other) = quotes.items()
+            self.baselines[HAND].gain[kind] = Value.of(by_hand.gain_over(other, self.figure))
         self.points = sorted(plain, key=lambda point: entries.index(point.entry))
         self.nominal, self.varied = _contest(plain), _contest(varied)
 
@@ -195,9 +197,11 @@ class Search:
     def _with_systematics(
         self, point: WorkingPoint, sigma: Value, events: Counting, kept: np.ndarray
     ) -> tuple[Estimate, float]:
-        """The significance, and the further error that comes from that of `sigma` itself."""
+        """The significance for the measured `sigma`, in place of any that the study assumed, and
+        the further error that comes from that of `sigma` itself.
+        """
         figure = self.figure_with_sigma
-        quote = events.quote(kept, np.hypot(sigma.value, self.settings.background_uncertainty))
+        quote = events.quote(kept, sigma.value)
         s, b, found = point.signal.value, point.background.value, quote.significance[figure]
         wider = np.sqrt(quote.sigma**2 + b**2 * sigma.error * (2 * sigma.value + sigma.error))
         further = abs(found.value - float(significance(figure, s, b, wider)))

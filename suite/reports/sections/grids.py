@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
+from suite.reports import figures
 from suite.reports.blocks import LARGE, Block, Column, Field, Figure, Panel, Table
 from suite.reports.comparison import Comparison
 from suite.reports.results import Results
-from suite.reports.search import fields, figures
+from suite.reports.search import fields
 from suite.reports.search.analysis import Search, search_in
 from suite.reports.wording import with_error
 
@@ -21,7 +22,7 @@ def blocks(results: Results) -> Iterator[Block]:
     for name, sweep in sweeps.items():
         if len(sweep) < 2:
             continue
-        draw = partial(figures.against_grid, list(sweep))
+        draw = partial(figures.significance_against_grid, results, name)
         panels = [Panel(f"{name} significance", draw, LARGE)]
         if any(search.baselines for search in sweep.values()):
             panels.append(Panel(f"{name} gain", partial(draw, gain=True), LARGE))

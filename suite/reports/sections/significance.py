@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 
 from suite.metrics.significance import FIGURES
+from suite.reports import figures
 from suite.reports.blocks import LARGE, Badge, Block, Column, Field, Figure, Notes, Panel, Table
 from suite.reports.comparison import Comparison
+from suite.reports.figures.method_rows import MOST_ROWS
 from suite.reports.measures import Value
-from suite.reports.search import fields, figures
+from suite.reports.search import fields
 from suite.reports.search.analysis import Search, WorkingPoint, search_in
-from suite.reports.search.figures.rows import MOST_ROWS
 from suite.reports.sections.panels import for_each_method, with_rows
 from suite.reports.wording import listed, number, seconds
 
@@ -32,20 +33,25 @@ def blocks(data: Comparison) -> Iterator[Block]:
     yield _yields(search)
     scanned = [p.entry for p in search.nominal.ranked if not p.cells[0].is_one_box]
     yield Figure(
-        "Significance against the cut",
-        "The first panel has every method on test events, with a marker at its working point. The "
-        "others show the validation events on which each threshold (dotted) was chosen. Curves "
-        "fade where too little background is left; the black point is the test result.",
+        "Significance against signal efficiency",
+        "Each marker is a method's working point. It need not be the peak of its curve, since it "
+        "was chosen without these events. A curve ends where too little background is left.",
         [
             Panel(
-                "significance against efficiency", partial(figures.against_efficiency, data), LARGE
-            ),
-            *for_each_method(
-                data, figures.against_threshold, "threshold", scanned[: data.most_panels]
-            ),
+                "significance curves", partial(figures.significance_against_efficiency, data), LARGE
+            )
         ],
-        "The validation events are the first fold's." * bool(search.points[0].cells[0].split.folds),
     )
+    if scanned := scanned[: data.most_panels]:
+        has_folds = bool(scanned[0].cell.split.folds)
+        yield Figure(
+            "Significance against the threshold",
+            "These are the validation events, on which each threshold (dotted) was chosen; the "
+            "black point is the result on test events. Curves fade where too little background is "
+            "left.",
+            for_each_method(data, figures.significance_against_threshold, "threshold", scanned),
+            "They are the first fold's." * has_folds,
+        )
 
 
 def _notes(search: Search) -> Iterator[tuple[Badge, str]]:
@@ -106,6 +112,8 @@ def _working_points(search: Search) -> Table:
     )
     if first.cells[0].split.folds:
         how += " Each fold applies its own model and threshold to its own events."
+    if any(point.entry.disturbed for point in search.points):
+        how += " Times with * were disturbed by other work."
     if len(first.entry.by_repeat) > 1:
         how += " All this is from the first repeat."
     return Table("Working points", columns, {"": rows}, how)

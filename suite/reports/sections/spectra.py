@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
+from suite.reports import figures
 from suite.reports.blocks import Block, Figure, Panel
 from suite.reports.comparison import Comparison
-from suite.reports.search import figures
 
 _SIZE = (300.0, 175.0)
 

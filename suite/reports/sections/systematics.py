@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from suite.metrics.significance import FIGURES
+from suite.reports import figures
 from suite.reports.blocks import Badge, Block, Column, Field, Figure, Notes, Panel, Table
 from suite.reports.comparison import Comparison
-from suite.reports.search import fields, figures
+from suite.reports.figures.method_rows import MOST_ROWS
+from suite.reports.figures.systematics import MOST_COLUMNS, MOST_NUISANCES
+from suite.reports.search import fields
 from suite.reports.search.analysis import Search, Systematics, WorkingPoint, search_in
-from suite.reports.search.figures.rows import MOST_ROWS
-from suite.reports.search.figures.systematics import MOST_COLUMNS, MOST_NUISANCES
 from suite.reports.search.remarks import winner_sentence
 from suite.reports.sections.panels import for_each_method, with_rows
 from suite.reports.wording import STATUS_WORDS, listed
@@ -39,11 +40,11 @@ def blocks(data: Comparison) -> Iterator[Block]:
     yield Figure(
         "The error of the background, and its price",
         "The two estimates agree where the yield responds linearly to independent nuisances. The "
-        "thresholds were not chosen again for these errors; a `significance` table with a "
-        "`background_uncertainty` does that, and retrains nothing.",
+        "thresholds were not chosen again for these errors: for that, set significance.figure to "
+        "asimov_with_sigma and give significance.background_uncertainty, which retrains nothing.",
         [
-            Panel("two estimates", partial(figures.two_estimates, data), size),
-            Panel("with and without", partial(figures.with_and_without, data), size),
+            Panel("two estimates", partial(figures.background_errors, data), size),
+            Panel("with and without", partial(figures.significance_with_systematics, data), size),
         ],
     )
     yield from _nuisances(data, search, varied)

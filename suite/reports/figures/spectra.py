@@ -36,7 +36,8 @@ def spectrum(data: Comparison, exhibit: int = 0, ax: Axes | None = None) -> Axes
     else:
         ax.set_ylim(0, 1.3 * peak)
     ax.set(xlim=(edges[0], edges[-1]), xlabel=plain(shown["label"]))
-    ax.set_ylabel(f"Events / {edges[1] - edges[0]:.2g}")
+    unit = shown["label"].partition("[")[2].rstrip("]")
+    ax.set_ylabel(plain(f"Events / {edges[1] - edges[0]:.2g} {unit}".strip()))
     ax.legend(
         handles=handles[::-1],
         loc="upper right",

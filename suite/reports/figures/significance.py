@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from suite.errors import DataError
 from suite.metrics.significance import FIGURES, Figure, Scan
 from suite.reports.comparison import Comparison
 from suite.reports.entry import Entry
@@ -17,11 +18,11 @@ from suite.reports.figures.axes import (
     plain,
     title,
 )
+from suite.reports.figures.method_rows import MOST_ROWS, draw_rows
 from suite.reports.figures.performance import MOST_CURVES
 from suite.reports.measures import Value
 from suite.reports.palette import FAINT, INK, MUTED
 from suite.reports.search.analysis import Search, WorkingPoint, required_search, search_in
-from suite.reports.search.figures.rows import MOST_ROWS, draw_rows
 from suite.split import Role
 from suite.working_point import counting
 
@@ -59,7 +60,9 @@ def gains(data: Comparison, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def against_threshold(data: Comparison, method: str | Entry, ax: Axes | None = None) -> Axes:
+def significance_against_threshold(
+    data: Comparison, method: str | Entry, ax: Axes | None = None
+) -> Axes:
     """The significances of `score >= threshold` on the validation events, where it is chosen."""
     ax, search = axes_or_new(ax), required_search(data)
     point = search.point(data.entry(method))
@@ -86,7 +89,7 @@ def against_threshold(data: Comparison, method: str | Entry, ax: Axes | None = N
     return ax
 
 
-def against_efficiency(data: Comparison, ax: Axes | None = None) -> Axes:
+def significance_against_efficiency(data: Comparison, ax: Axes | None = None) -> Axes:
     """Every method's significance on test events, as far as enough background is left."""
     ax, search = axes_or_new(ax), required_search(data)
     handles, labels = [], []
@@ -126,8 +129,13 @@ def _thinned(scan: Scan, wanted: np.ndarray, x: np.ndarray) -> np.ndarray:
     return rows[np.unique(np.minimum(places, len(rows) - 1))]
 
 
-def against_grid(sweep: Sequence[Comparison], ax: Axes | None = None, gain: bool = False) -> Axes:
-    """The significance, or the gain over cuts, at the points of a data set's grid."""
+def significance_against_grid(
+    results: Results, name: str, ax: Axes | None = None, gain: bool = False
+) -> Axes:
+    """The significance, or the gain over cuts, at the points of the grid of the data set `name`."""
+    sweep = [data for data in results.values() if data.entries[0].cell.sweep == name]
+    if len(sweep) < 2:
+        raise DataError(f"The study has no data set {name!r} with a `grid`.")
     ax = axes_or_new(ax)
     label, positions = _grid_axis(ax, sweep)
     curves: dict[str, list[tuple[float, WorkingPoint, Value]]] = {}
@@ -139,8 +147,8 @@ def against_grid(sweep: Sequence[Comparison], ax: Axes | None = None, gain: bool
             if found := point.gain.get(search.baseline or "") if gain else point.significance:
                 curves.setdefault(point.name, []).append((x, point, found))
     handles, names = [], list(curves)[:MOST_CURVES]
-    for name in names:
-        xs, points, values = zip(*curves[name], strict=True)
+    for method in names:
+        xs, points, values = zip(*curves[method], strict=True)
         y, error = np.array(values).T
         style = marker_style(points[0].entry) | line_style(points[0].entry)
         handles += ax.plot(xs, y, **style, markersize=4, linewidth=1.1)
@@ -149,8 +157,8 @@ def against_grid(sweep: Sequence[Comparison], ax: Axes | None = None, gain: bool
         ax.set_ylim(bottom=0)
     ax.set_xlabel(label)
     ax.grid(color=FAINT, linewidth=0.6)
-    legend_below(ax, handles, [plain(name) for name in names])
-    title(ax, f"{sweep[0].entries[0].cell.sweep}: {'gain' if gain else 'significance'}", 56)
+    legend_below(ax, handles, [plain(method) for method in names])
+    title(ax, f"{name}: {'gain' if gain else 'significance'}", 56)
     return ax
 
 

@@ -8,10 +8,10 @@ from suite.metrics.significance import FIGURES
 from suite.reports.comparison import Comparison
 from suite.reports.entry import Entry
 from suite.reports.figures.axes import axes_or_new, heat_map, key, name_rows, title
+from suite.reports.figures.method_rows import MOST_ROWS, draw_rows
 from suite.reports.measures import Value
 from suite.reports.palette import BACKGROUND_COLOUR, FAINT, INK, MUTED, SIGNAL_COLOUR
 from suite.reports.search.analysis import Systematics, WorkingPoint, required_search
-from suite.reports.search.figures.rows import MOST_ROWS, draw_rows
 
 MOST_NUISANCES, MOST_COLUMNS = 20, 14
 
@@ -31,7 +31,7 @@ def _of_method(data: Comparison, method: str | Entry) -> tuple[str, Systematics]
     return point.name, point.systematics
 
 
-def two_estimates(data: Comparison, ax: Axes | None = None) -> Axes:
+def background_errors(data: Comparison, ax: Axes | None = None) -> Axes:
     """Each method's relative error of B, from the joint points and one nuisance at a time."""
     ax, varied = axes_or_new(ax), _varied(data, MOST_ROWS)
     joint, alone = (
@@ -45,7 +45,7 @@ def two_estimates(data: Comparison, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def with_and_without(data: Comparison, ax: Axes | None = None) -> Axes:
+def significance_with_systematics(data: Comparison, ax: Axes | None = None) -> Axes:
     """Each method's significance with the joint systematic error of B, and without it."""
     ax, points = axes_or_new(ax), list(_varied(data, MOST_ROWS))
     draw_rows(ax, points, [p.with_systematics for p in points], [p.significance for p in points])
