@@ -22,6 +22,7 @@ from suite.reports.figures.method_rows import MOST_ROWS, draw_rows
 from suite.reports.figures.performance import MOST_CURVES
 from suite.reports.measures import Value
 from suite.reports.palette import FAINT, INK, MUTED
+from suite.reports.results import Results
 from suite.reports.search.analysis import Search, WorkingPoint, required_search, search_in
 from suite.split import Role
 from suite.working_point import counting
