@@ -72,5 +72,5 @@ document.addEventListener("pointerover", ({ target }) => {
 });
 
 window.addEventListener("beforeprint", () => {
-  for (const chapter of document.querySelectorAll(".chapter")) chapter.open = true;
+  for (const fold of document.querySelectorAll(".chapter, article details")) fold.open = true;
 });
