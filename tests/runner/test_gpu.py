@@ -32,7 +32,7 @@ def run_here(folder, method, announce=lambda phase: None):
     plan = make_plan(study([method]))
     (cell,) = plan.cells
     Store(folder).write_dataset(cell.data, plan.sources[cell.data].load())
-    return run_job(Job(cell, folder, folder), announce)
+    return run_job(Job(cell, folder, folder, folder), announce)
 
 
 def skip_with_a_gpu(*kinds):
@@ -57,7 +57,7 @@ def test_without_a_gpu_its_cells_are_skipped_with_the_reason_and_no_time(tmp_pat
 def test_without_a_gpu_no_event_is_read_and_nothing_is_trained(kind, tmp_path):
     skip_with_a_gpu(kind)
     (cell,) = make_plan(study([kind])).cells
-    assert run_job(Job(cell, tmp_path, tmp_path), lambda phase: None).status == "skipped"
+    assert run_job(Job(cell, *[tmp_path] * 3), lambda phase: None).status == "skipped"
     with pytest.raises(UnavailableError):
         suite.book(kind, device="gpu").fit(X, Y)
 
