@@ -87,11 +87,15 @@ class Scores:
         role: Each event's `Role`, as int8. Unused events have a NaN score.
         score: float64; for many classes, a column for each.
         control: The response to each event of the control sample, if there is one.
+        plane_axes: For a classifier of two variables, the values of each on a square grid.
+        plane: The response on that grid, with a row for each value of the second variable.
     """
 
     role: np.ndarray
     score: np.ndarray
     control: np.ndarray | None = None
+    plane_axes: np.ndarray | None = None
+    plane: np.ndarray | None = None
 
     def rows(self, role: Role) -> np.ndarray:
         return np.flatnonzero(self.role == role)

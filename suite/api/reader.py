@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from suite.api.lookup import find_model
-from suite.datasets.columns import Chunk
+from suite.datasets.columns import Chunk, as_column
 from suite.datasets.declaration import TextOptions
 from suite.datasets.formats import EventTable, chain, open_table
 from suite.datasets.locations import locate
+from suite.datasets.spelling import spelt_alike
 from suite.errors import DataError
+from suite.methods.base import is_surely_finite
 from suite.models.trained import TrainedModel, open_model
 
 
@@ -46,11 +48,25 @@ class Reader:
         self.classes = list(self.model.class_names) if self.model.task == "multiclass" else None
         inputs = self.model.stored_inputs
         has_text = inputs and any(each.categories is not None for each in inputs.variables)
-        is_plain = all(name == formula for name, formula in self.model.variables)
-        self._takes_plain_numbers = is_plain and not has_text and len(self.model.bookings) == 1
+        self._takes_plain_numbers = not has_text and len(self.model.bookings) == 1
+        self._last_binding: _EventBinding | None = None
 
     def __repr__(self) -> str:
         return f"Reader({self.model.name!r}, variables={self.variables})"
+
+    def _repr_html_(self) -> str:
+        from suite.api.display import card  # imports pandas, which scoring does without
+
+        model = self.model
+        formulas = [n if n == formula else f"{n} := {formula}" for n, formula in model.variables]
+        lines = [f"Variables: {', '.join(formulas)}", repr(model.bookings[0])]
+        if self.classes:
+            lines.append(f"Classes: {', '.join(self.classes)}")
+        if len(model.bookings) > 1:
+            lines.append(f"One model for each of {len(model.bookings)} folds")
+        if None not in model.thresholds:
+            lines.append(f"Working point: score ≥ {self.threshold}")
+        return card(f"{model.name} ({model.task})", lines)
 
     @property
     def threshold(self) -> float | list[float | None] | None:
@@ -92,15 +108,18 @@ class Reader:
         return self.model.score_table(events)
 
     def _one_by_name(self, event: Mapping[str, Any]) -> tuple[Any, Any]:
-        if self._takes_plain_numbers and all(map(event.__contains__, self.variables)):
-            return self._by_position([event[name] for name in self.variables], None)
-        score, folds = self.model.score_table({name: [value] for name, value in event.items()})
+        if self._takes_plain_numbers:
+            binding, keys = self._last_binding, tuple(event)
+            if binding is None or binding.keys != keys:
+                binding = self._last_binding = _EventBinding(self.model, keys)
+            return self._by_position(binding.values(event), None)
+        score, folds = self.model.score_table({k: _column(value) for k, value in event.items()})
         return _single(score), None if folds is None else folds[0]
 
     def _by_position(self, events: Any, fold_id: Any) -> tuple[Any, Any]:
         model = self.model
         try:
-            X = np.asarray(events, model.dtype)
+            X = np.asarray(events, model.dtype, order="C")
         except (ValueError, TypeError):
             raise DataError(
                 "An array must hold only numbers. Give a DataFrame or a dict."
@@ -111,16 +130,17 @@ class Reader:
                 f"{', '.join(self.variables)}."
             )
         is_single, X = X.ndim == 1, X.reshape(-1, X.shape[-1])
-        missing = np.isinf(X)
         for sentinels in () if model.sentinels is None else model.sentinels:
-            missing |= sentinels == X
-        if missing.any():
-            X = np.where(missing, np.nan, X)
+            X = np.where(sentinels == X, np.nan, X)
         folds = self._folds(fold_id, len(X)) if len(model.bookings) > 1 else None
-        score = model.score_matrix(X, folds)
-        return (
-            (_single(score), None if folds is None else folds[0]) if is_single else (score, folds)
-        )
+        fold = folds[0] if is_single and folds is not None else None
+        if not is_surely_finite(X):
+            score = model.score_matrix(np.where(np.isinf(X), np.nan, X), folds)
+        elif X.size and X.flags.writeable and (is_single or folds is None):
+            score = model.score_finite(X, fold or 0)
+        else:
+            score = model.score_matrix(X, folds)
+        return (_single(score), fold) if is_single else (score, folds)
 
     def _folds(self, fold_id: Any, n_events: int) -> np.ndarray:
         ids = np.atleast_1d(fold_id)
@@ -132,8 +152,36 @@ class Reader:
         return ids.astype(np.int64) % len(self.model.bookings)
 
 
+class _EventBinding:
+    """From a dict with these keys to one event's variables. Only real formulas are evaluated."""
+
+    def __init__(self, model: TrainedModel, keys: tuple[Any, ...]) -> None:
+        self.keys, key_of = keys, {str(key): key for key in keys}
+        inputs = model.inputs(key_of)
+        variables = inputs.bound(key_of)
+        self._sentinels = inputs.column_sentinels
+        self._direct = [key_of.get(each.formula.column or "", keys[0]) for each in variables]
+        self._formulas = {i: each for i, each in enumerate(variables) if not each.formula.column}
+        read = {name for each in self._formulas.values() for name in each.formula.columns}
+        self._read = {name: key_of[name] for name in read}
+
+    def values(self, event: Mapping[Any, Any]) -> list[Any]:
+        values = [event[key] for key in self._direct]
+        if self._formulas:
+            columns = {name: as_column(_column(event[key])) for name, key in self._read.items()}
+            chunk = Chunk(columns, np.zeros(1, np.int64))
+            for place, variable in self._formulas.items():
+                values[place] = variable.formula.numbers(chunk, self._sentinels)[0]
+        return values
+
+
 def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
+
+
+def _column(value: Any) -> Any:
+    """A list would go through pandas, which takes longer than the scoring."""
+    return np.array([value]) if isinstance(value, float | int | np.number) else [value]
 
 
 def _single(score: np.ndarray) -> Any:
@@ -151,6 +199,9 @@ def open_for(
         if variable.categories is not None
     }
     tables = [open_table(location, text, categories) for location in locate(source)]
+    formulas = [formula for model in models for _, formula in model.variables]
+    folds = (model.stored_inputs and model.stored_inputs.fold for model in models)
+    tables = spelt_alike(tables, [*formulas, *(fold.expression for fold in folds if fold)])
     for table in tables:
         try:
             columns_for(models, table)

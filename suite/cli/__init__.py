@@ -1,5 +1,7 @@
 """The `suite` command: parse, call, print. Heavy imports stay inside the commands."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -9,6 +11,7 @@ from suite.cli.catalogue import list_catalogue
 from suite.cli.check import check
 from suite.cli.generate import generate
 from suite.cli.init import init
+from suite.cli.lesson import grade, lesson
 from suite.cli.run import report, run
 from suite.errors import SuiteError
 
@@ -31,9 +34,15 @@ app.command()(generate)
 app.command()(apply)
 app.command()(export)
 app.command()(check)
+app.command()(lesson)
+app.command()(grade)
 
 
 def main() -> None:
+    # Most objects are the libraries' own and never die. Searching them for cycles, as they are
+    # imported and again at the exit, takes a fifth of a short command's time.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="suite")
     except SuiteError as error:

@@ -92,10 +92,15 @@ class Foreign(Method):
         self.estimator_.fit(X, y)
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
-        names = ["predict"] if self.regresses else ["decision_function", "predict_proba", "predict"]
-        respond = next(getattr(self.estimator_, n) for n in names if hasattr(self.estimator_, n))
-        score = np.asarray(respond(X), dtype=np.float64)
-        return score[:, -1] if score.ndim == 2 and self.task_ != "multiclass" else score
+        return respond(self.estimator_, X, self.task_)
+
+
+def respond(estimator: Any, X: Any, task: str) -> np.ndarray:
+    """A fitted estimator's finest response, in the form of `Method.raw_score`."""
+    names = ["decision_function", "predict_proba"] * (task != "regression") + ["predict"]
+    function = next(getattr(estimator, name) for name in names if hasattr(estimator, name))
+    score = np.asarray(function(X), dtype=np.float64)
+    return score[:, -1] if score.ndim == 2 and task != "multiclass" else score
 
 
 def _resample(weight: np.ndarray, seed: int) -> np.ndarray:

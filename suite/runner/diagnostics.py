@@ -1,5 +1,7 @@
 """What only a live model can tell: which variables it leans on, and how it learnt. Never timed."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from suite.split import Role
 MOST_RANKED_VARIABLES = 300
 _IMPORTANCE_EVENTS, _IMPORTANCE_BATCHES = 3000, 5
 _CURVE_EVENTS, _CURVE_POINTS = 20_000, 16
+_PLANE_POINTS, _PLANE_TAIL = 72, 0.002
 
 
 def permutation_importance(booking: Booking, sample: Sample, scores: Scores) -> list[list[float]]:
@@ -63,6 +66,24 @@ def learning_curve(booking: Booking, sample: Sample, scores: Scores) -> dict[str
         }
         curve |= {"stages": list(points), part: list(points.values())}
     return curve if len(curve["stages"]) > 1 else {}
+
+
+def with_plane(
+    scores: Scores, scorer: Callable[[np.ndarray], np.ndarray], sample: Sample
+) -> Scores:
+    """For a classifier of two numeric variables, add the response on a grid over their bulk."""
+    if len(sample.names) != 2 or sample.task == "regression" or sample.categories:
+        return scores
+    whole = sample.features[np.isfinite(sample.features).all(axis=1)]
+    if not len(whole):
+        return scores
+    low, high = np.quantile(whole, [_PLANE_TAIL, 1 - _PLANE_TAIL], axis=0).astype(np.float64)
+    axes = np.linspace(low, high, _PLANE_POINTS, axis=1)
+    plane = scorer(np.dstack(np.meshgrid(*axes)).reshape(-1, 2).astype(whole.dtype))
+    if (low == high).any() or not np.isfinite(plane).all():
+        return scores
+    shape = (_PLANE_POINTS, _PLANE_POINTS, *plane.shape[1:])
+    return replace(scores, plane_axes=axes, plane=plane.reshape(shape))
 
 
 def _quality(sample: Sample, target: np.ndarray, score: np.ndarray, weight: np.ndarray) -> float:

@@ -19,7 +19,7 @@ from suite.methods.devices.device import Device
 from suite.methods.registry import KINDS
 from suite.models.format import UnsavableError, save_model
 from suite.result import Measurements, Result, Scores
-from suite.runner.diagnostics import learning_curve, permutation_importance
+from suite.runner.diagnostics import learning_curve, permutation_importance, with_plane
 from suite.runner.fixed import run_fixed
 from suite.runner.latency import scoring_latency
 from suite.runner.meter import Timing, memory_peak, sampled_peak, timed
@@ -94,6 +94,8 @@ def _run(job: Job, announce: Announce) -> Result:
     batch_sizes = [size for size in cell.batch_sizes if size <= largest_batch]
     latency = [] if measures_itself else scoring_latency(booking, test_features, batch_sizes)
     scores = _score_all(booking, dataset, roles, test_score)
+    if cell.diagnostics and not measures_itself:
+        scores = with_plane(scores, booking.checked_score, sample)
     Store.write_scores(job.scratch, scores)
     model_bytes, notes = _save(job, booking)
     ranks_variables = cell.diagnostics and not measures_itself

@@ -8,16 +8,21 @@ from suite.reports import benchmark
 from suite.reports.blocks import Block
 from suite.reports.comparison import Comparison
 from suite.reports.results import Results
-from suite.reports.search import grids, selections, significance, spectra, systematics
 from suite.reports.sections import (
+    boundaries,
     control,
     cost,
     data_check,
+    grids,
     inputs,
     performance,
     rerun,
     responses,
     sculpting,
+    selections,
+    significance,
+    spectra,
+    systematics,
     table,
     variables,
 )
@@ -36,6 +41,7 @@ FOR_EACH_DATA_SET: dict[str, Callable[[Comparison], Iterable[Block]]] = {
     "Cuts": selections.blocks,
     "Systematics": systematics.blocks,
     "Quality": performance.blocks,
+    "Boundaries": boundaries.blocks,
     "Overtraining": responses.blocks,
     "Cost": cost.blocks,
     "Inputs": inputs.blocks,

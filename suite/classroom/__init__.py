@@ -1,0 +1,1 @@
+"""The lessons: their notebooks, the checks of their exercises, and grading."""

@@ -1,0 +1,57 @@
+"""From whatever a user holds to the results that a figure draws."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from suite.api.comparing import compare
+from suite.errors import DataError
+from suite.reports import load
+from suite.reports.comparison import Comparison
+from suite.reports.results import Results
+from suite.sample import Sample
+
+
+@functools.cache
+def from_any_source(figure: Callable[..., Any]) -> Callable[..., Any]:
+    signature = inspect.signature(figure)
+    parameters = list(signature.parameters.values())
+
+    @functools.wraps(figure)
+    def draw(data: Any, *arguments: Any, dataset: str | None = None, **keywords: Any) -> Any:
+        found = _opened(data)
+        if parameters[0].annotation is not Results:
+            found = _one_data_set(found, dataset)
+        elif not isinstance(found, Results):
+            raise DataError(f"{figure.__name__} draws a whole run. Give its folder.")
+        return figure(found, *arguments, **keywords)
+
+    chooser = inspect.Parameter("dataset", inspect.Parameter.KEYWORD_ONLY, default=None)
+    draw.__signature__ = signature.replace(parameters=[*parameters, chooser])  # type: ignore[attr-defined]
+    return draw
+
+
+def _opened(data: Any) -> Comparison | Results:
+    if isinstance(data, Comparison | Results):
+        return data
+    if isinstance(data, Sample):
+        return compare({}, data)
+    if isinstance(data, str | os.PathLike):
+        return load(data)
+    if "report" in getattr(data, "attrs", ()):
+        return load(Path(data.attrs["report"]).parent)
+    raise DataError(
+        f"Cannot draw a {type(data).__name__}. Give a run's folder, a sample, or what `suite.run` "
+        'returned; for arrays, give suite.compare({"name": scores}, labels, weight=weights).'
+    )
+
+
+def _one_data_set(found: Comparison | Results, dataset: str | None) -> Comparison:
+    if isinstance(found, Comparison):
+        return found
+    if dataset is None and len(found) != 1:
+        raise DataError(f"Say which data set to draw: `dataset` is one of {', '.join(found)}.")
+    return found[next(iter(found)) if dataset is None else dataset]

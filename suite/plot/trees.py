@@ -1,0 +1,93 @@
+"""A drawing of one decision tree."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+
+from suite.errors import DataError
+from suite.methods.booking import Booking
+from suite.methods.trees.forest import Forest, Tree
+from suite.reports.figures.axes import axes_or_new, plain
+from suite.reports.palette import BACKGROUND_COLOUR, INK, MUTED, SIGNAL_COLOUR
+
+_SHADES = LinearSegmentedColormap.from_list("", [BACKGROUND_COLOUR, "white", SIGNAL_COLOUR])
+_PALLOR = 0.55  # of the full colours, so that black text stays legible
+
+
+def tree(
+    model: Any,
+    index: int = 0,
+    names: Sequence[str] | None = None,
+    depth: int = 3,
+    ax: Axes | None = None,
+) -> Axes:
+    """The top `depth` levels of one tree of a fitted booking or a `Reader`.
+
+    Blue is signal-like. A node gives its purity and its share of the weight, where the model
+    keeps them, and a leaf otherwise what it adds to the score.
+    """
+    if not isinstance(model, Booking) and hasattr(model, "variables"):
+        names, model = names or model.variables, model.model.bookings[0]
+    forest = _forest(model)
+    if not -forest.n_trees <= index < forest.n_trees:
+        raise DataError(f"There is no tree {index}: they are numbered 0 to {forest.n_trees - 1}.")
+    n_variables = model.n_features_in_
+    if names is None:
+        names = list(getattr(model, "feature_names_in_", [f"x[{i}]" for i in range(n_variables)]))
+    if len(names) != n_variables:
+        raise DataError(f"The model has {n_variables} variables, but got {len(names)} names.")
+    if model.steps_:  # its cuts are not on the user's variables
+        names = [f"transformed[{column}]" for column in range(model.method_.n_features_in_)]
+    ax, nodes, places = axes_or_new(ax), forest.tree(index), itertools.count()
+
+    def draw(node: int, level: int) -> float:
+        lines = _describe(nodes, node)
+        if nodes.left[node] < 0 or level >= depth:
+            x = float(next(places))
+            lines += ["…"] * int(nodes.left[node] >= 0)
+        else:
+            ends = [draw(child[node], level + 1) for child in (nodes.left, nodes.right)]
+            x, variable = sum(ends) / 2, plain(names[nodes.feature[node]], 22)
+            lines.insert(0, f"{variable} > {nodes.threshold[node]:.3g} ?")
+            for end, answer in zip(ends, ("no", "yes"), strict=True):
+                ax.plot([x, end], [level, level + 1], color=MUTED, linewidth=0.8)
+                _label(ax, (x + end) / 2, level + 0.5, answer, "white", "none")
+        _label(ax, x, level, "\n".join(lines), _shade(nodes, node), MUTED)
+        return x
+
+    draw(0, 0)
+    ax.set(xlim=(-0.6, next(places) - 0.4), ylim=(max(ax.dataLim.y1, 1) + 0.4, -0.4))
+    ax.set_axis_off()
+    return ax
+
+
+def _forest(model: Any) -> Forest:
+    method = getattr(model, "method_", None)
+    if hasattr(method, "forest_"):
+        return method.forest_  # type: ignore[union-attr]
+    if hasattr(method, "forest"):
+        return method.forest()  # type: ignore[union-attr]
+    raise DataError('There is no tree to draw. Give a fitted one, such as suite.book("bdt").')
+
+
+def _describe(nodes: Tree, node: int) -> list[str]:
+    if nodes.purity is not None and nodes.cover is not None:
+        return [f"purity {nodes.purity[node]:.2f}", f"weight {nodes.cover[node]:.0%}"]
+    return [f"{nodes.value[node]:+.3g}"] if nodes.left[node] < 0 else []
+
+
+def _shade(nodes: Tree, node: int) -> Any:
+    if nodes.purity is not None:
+        leaning = min(max(2 * float(nodes.purity[node]) - 1, -1), 1)
+    else:
+        largest = abs(nodes.value[nodes.left < 0]).max() or 1
+        leaning = float(nodes.value[node] / largest) if nodes.left[node] < 0 else 0.0
+    return _SHADES(0.5 + _PALLOR * leaning / 2)
+
+
+def _label(ax: Axes, x: float, y: float, text: str, fill: Any, edge: str) -> None:
+    box = {"boxstyle": "round,pad=0.3", "facecolor": fill, "edgecolor": edge, "linewidth": 0.7}
+    ax.text(x, y, text, ha="center", va="center", size="small", color=INK, bbox=box)
