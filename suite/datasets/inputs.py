@@ -21,6 +21,8 @@ becomes its place in the list, or NaN if it is not there. `fold`, modulo the num
 the fold that tested an event. `event_id` is null where each row was its own event.
 """
 
+import hashlib
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +30,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from suite.datasets.columns import Chunk, as_text, by_name
+from suite.datasets.columns import Chunk, as_text, by_name, spell
 from suite.datasets.formulas import Formula
 from suite.datasets.formulas.evaluation import Sentinels, without_sentinels
 from suite.errors import DataError, StoreError, list_problems, suggest
@@ -38,6 +40,7 @@ INPUTS_VERSION = 1
 DEFAULT_FOLD = "(LocalEntry$ * 2654435761 & 4294967295) >> 16"
 _BYTES_IN_CACHE = 1 << 19
 _FEW_COLUMNS = 10
+_WHOLE_NUMBER = re.compile(r"(-?\d{1,20})(?:[.,]0)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Variable:
         """
         if self.categories is not None:
             values = self.formula.evaluate(chunk, sentinels)
-            return as_text(values) if isinstance(values, np.ndarray) else values
+            return as_text(values, _spell_category)
         values = self.formula.numbers(chunk, sentinels)
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             infinite = np.isinf(values)
@@ -65,6 +68,14 @@ class Variable:
                 faults[self.name, "undefined"] += self._count_undefined(values, chunk, sentinels)
             values = np.where(infinite, np.nan, values)
         return without_sentinels(values, self.sentinels)
+
+    def numbers(self, chunk: Chunk, sentinels: Sentinels) -> np.ndarray:
+        """Like `values`, with each of the known categories as its code."""
+        values = self.values(chunk, sentinels)
+        if self.categories is None:
+            return values
+        codes = {_spell_category(text): code for code, text in enumerate(self.categories)}
+        return encode(values, codes)
 
     def _count_undefined(self, values: np.ndarray, chunk: Chunk, sentinels: Sentinels) -> int:
         """The rows where the formula has no value though its columns have, as in log(-1)."""
@@ -141,22 +152,15 @@ class Inputs:
 
     def columns(self, available: Collection[str] | None = None) -> list[str]:
         """What `features` needs of a table with the `available` columns; an error if any lacks."""
-        variables = self.variables if available is None else self._bound(available)
+        variables = self.variables if available is None else self.bound(available)
         return list(dict.fromkeys(name for each in variables for name in each.formula.columns))
 
     def features(self, table: Any) -> np.ndarray:
         """The matrix for a `Chunk`, a DataFrame or a dict of arrays, bound by name."""
         available = table.columns if isinstance(table, Chunk) else by_name(table)
-        variables = self._bound(available)
+        variables = self.bound(available)
         chunk = Chunk.of(table, {name for each in variables for name in each.formula.columns})
-        columns = []
-        for variable in variables:
-            values = variable.values(chunk, self.column_sentinels)
-            if variable.categories is not None:
-                values = encode(
-                    values, {text: code for code, text in enumerate(variable.categories)}
-                )
-            columns.append(values)
+        columns = [variable.numbers(chunk, self.column_sentinels) for variable in variables]
         matrix = np.empty((len(chunk), len(columns)), narrowest_float(columns))
         fill(matrix, columns)
         return matrix
@@ -165,7 +169,7 @@ class Inputs:
         """For each row, the int64 that gives its fold, modulo the number of folds."""
         return whole_numbers(self.fold or Formula.parse(DEFAULT_FOLD), table)
 
-    def _bound(self, available: Collection[str]) -> list[Variable]:
+    def bound(self, available: Collection[str]) -> list[Variable]:
         """A variable that cannot be computed is taken from a column of its own name, if any."""
         bound = []
         problems: dict[str, str] = {}
@@ -183,10 +187,22 @@ class Inputs:
         return bound
 
 
+def _spell_category(value: Any) -> str:
+    """A code is one category, whether a file holds it as 1, "01", "1.0" or "True"."""
+    text = spell(value)
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return str(int(whole[1])) if whole else {"true": "1", "false": "0"}.get(text.lower(), text)
+
+
 def encode(texts: Any, codes: Mapping[str, int]) -> np.ndarray:
     """Each text's code, and NaN for one that is missing or unknown."""
     lookup = [codes.get(text, np.nan) for text in texts.categories]
     return np.array([*lookup, np.nan], dtype=np.float32)[texts.codes]
+
+
+def decode(codes: np.ndarray, categories: Sequence[str]) -> np.ndarray:
+    """Each code's text, and None for NaN."""
+    return np.array([*categories, None], dtype=object)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
 
 
 def narrowest_float(columns: Sequence[np.ndarray]) -> type[np.floating[Any]]:
@@ -213,8 +229,13 @@ def fill(matrix: np.ndarray, columns: Sequence[np.ndarray]) -> None:
 
 
 def whole_numbers(formula: Formula, table: Any) -> np.ndarray:
-    """An id for each row, as int64; never one that has been rounded."""
-    values = formula.numbers(table)
+    """An id for each row, as int64; never one that has been rounded. A text gives its hash."""
+    values = formula.evaluate(table)
+    if not isinstance(values, np.ndarray):
+        if values.isna().any():
+            raise DataError(f"{formula.expression} is empty in some rows. Give each an id.")
+        hashes = (hashlib.sha256(text.encode()).digest()[:8] for text in values.categories)
+        values = (np.frombuffer(b"".join(hashes), "<u8") >> 1)[values.codes]
     if values.dtype.kind == "f":
         exact = 2.0 ** (np.finfo(values.dtype).nmant + 1)
         faulty = ~((values == np.round(values)) & (np.abs(values) <= exact))

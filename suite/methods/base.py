@@ -1,6 +1,7 @@
 """What every method shares: options, input checks, labels and scikit-learn's protocol."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
@@ -18,6 +19,7 @@ from suite.sample import Task
 from suite.validation import InvalidKeysError
 
 FEATURE_DTYPES = [np.float64, np.float32]
+Scorer = Callable[[np.ndarray], np.ndarray]
 
 
 def task_option() -> Any:
@@ -68,6 +70,14 @@ class Method(BaseEstimator):
         """
         raise NotImplementedError
 
+    def finite_score(self, X: np.ndarray) -> np.ndarray:
+        """`raw_score`, where no value is missing."""
+        return self.raw_score(X)
+
+    def scorer(self) -> Scorer:
+        """The quickest function that gives `raw_score`'s very numbers. Making it may take time."""
+        return self.raw_score
+
     def staged_score(self, X: np.ndarray, most: int) -> Iterator[tuple[int, np.ndarray]]:
         """(steps taken, `raw_score` at that point) for up to `most` points along the training."""
         return iter(())
@@ -102,7 +112,10 @@ class Method(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if problems := self.option_problems():
             raise InvalidKeysError(problems, type(self).__name__)
-        X, y = validate_data(self, X, y, y_numeric=self.regresses, **self._array_form())
+        if _is_ready(X) and type(y) is np.ndarray and y.shape == X.shape[:1] and _is_numbers(y):
+            vars(self).pop("feature_names_in_", None)
+        else:
+            X, y = validate_data(self, X, y, y_numeric=self.regresses, **self._array_form())
         return self.fit_checked(*drop_weightless(X, y, checked_weights(sample_weight, len(y))))
 
     def fit_checked(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Self:
@@ -139,6 +152,9 @@ class Method(BaseEstimator):
 
     def checked_score(self, X: Any) -> np.ndarray:
         """`raw_score` of any table or array, for every task."""
+        by_position = hasattr(self, "n_features_in_") and not hasattr(self, "feature_names_in_")
+        if by_position and _is_ready(X) and X.shape[1] == self.n_features_in_:
+            return self.finite_score(X)
         check_is_fitted(self)
         return self.raw_score(validate_data(self, X, reset=False, **self._array_form()))
 
@@ -185,6 +201,21 @@ class Method(BaseEstimator):
             tags.estimator_type = "classifier"
             tags.classifier_tags = ClassifierTags(multi_class="multiclass" in self.tasks)
         return tags
+
+
+def is_surely_finite(values: np.ndarray) -> bool:
+    """By their sum, in one pass and with no copy. A sum that overflows gives a needless no."""
+    return math.isfinite(np.einsum("i->", values.reshape(-1)))
+
+
+def _is_ready(X: Any) -> bool:
+    """Whether scikit-learn's checks, which outlast a quick method, would leave `X` as it is."""
+    is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in FEATURE_DTYPES
+    return is_matrix and X.flags.carray and is_surely_finite(X)
+
+
+def _is_numbers(y: np.ndarray) -> bool:
+    return y.dtype.kind in "biu" or (y.dtype.kind == "f" and is_surely_finite(y))
 
 
 def checked_weights(sample_weight: Any, n_events: int) -> np.ndarray:

@@ -9,10 +9,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from suite.errors import DataError, suggest
-from suite.methods.base import Method, drop_weightless
+from suite.methods.base import Method, Scorer, drop_weightless
 from suite.methods.foreign import Foreign
 from suite.methods.options import option, option_problems, options_of
-from suite.methods.preparation import encode_categories, fit_imputer, has_missing
+from suite.methods.preparation import Imputer, encode_categories, fit_imputer, has_missing
 from suite.methods.printing import formulas_after
 from suite.methods.registry import KINDS
 from suite.methods.transforms import fit_transform, transform_problem
@@ -141,8 +141,10 @@ class Booking(Method):
         if preparation.transforms or not method.accepts_missing:
             if self.saw_missing_:
                 self.notes_.append("Missing values were filled with the training median.")
-            self.steps_.append(fit_imputer(X))
-            X = self.steps_[-1].apply(X)
+            # A missing category has a code of its own by now.
+            any_missing = self.saw_missing_ and has_missing(X)
+            self.steps_.append(fit_imputer(X, any_missing))
+            X = self.steps_[-1].apply(X) if any_missing else X
         for name in preparation.transforms:
             self.steps_.append(fit_transform(name, X, None if self.regresses else y, weight))
             X = self.steps_[-1].apply(X)
@@ -170,14 +172,22 @@ class Booking(Method):
         self.notes_.append("Each text category was replaced by its mean target in training.")
         return X
 
-    def prepared(self, X: np.ndarray) -> np.ndarray:
-        """`X` as the method itself sees it."""
+    def prepared(self, X: np.ndarray, finite: bool = False) -> np.ndarray:
+        """`X` as the method itself sees it. To know that it is `finite` spares a pass over it."""
         for step in self.steps_:
-            X = step.apply(X)
+            if not (finite and isinstance(step, Imputer) and not step.flagged):
+                X = step.apply(X)
         return X
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
-        score = self.method_.raw_score(self.prepared(X))
+        return self.score_by(self.method_.raw_score, X)
+
+    def finite_score(self, X: np.ndarray) -> np.ndarray:
+        return self.score_by(self.method_.raw_score, X, finite=True)
+
+    def score_by(self, scorer: Scorer, X: np.ndarray, finite: bool = False) -> np.ndarray:
+        """The steps, a scorer of the fitted method, and then the output steps."""
+        score = scorer(self.prepared(X, finite))
         for step in getattr(self, "output_steps_", ()):
             score = step.apply(score)
         return score

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from suite.methods.base import Method, TaskOption, task_option
+from suite.methods.blocks import columns_of
 from suite.methods.options import option
 from suite.methods.reference import keep_events, weighted_mean
 from suite.methods.search import Neighbours
@@ -57,7 +58,7 @@ class KNN(Method):
         self.reference_ = keep_events(X, y, weight, ones, *self._centres_and_widths(X))
 
     def _centres_and_widths(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        columns = X.T.copy()
+        columns = columns_of(X)
         columns.sort()
         tail = int(len(X) * (1 - self.scale_fraction) / 2 + 1e-6)
         ranks = [0, tail, len(X) // 2, -1 - tail, -1]

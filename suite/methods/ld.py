@@ -34,7 +34,8 @@ class LD(Method):
         return getattr(self, "boundary_", 0.0)
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
-        _, mean, joint = moments(np.column_stack([X, y]), weight, n_jobs=self.n_jobs)
+        target = y if self.regresses else y.astype(X.dtype)  # or X would be widened with it
+        _, mean, joint = moments(np.column_stack([X, target]), weight, n_jobs=self.n_jobs)
         covariance = joint[:-1, :-1]
         coefficients = np.sum(inverse(covariance, covariance) * joint[-1, :-1], axis=1)
         centre = float(coefficients @ mean[:-1])

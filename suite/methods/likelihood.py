@@ -10,7 +10,7 @@ from scipy.special import expit
 from suite.errors import DataError, suggest
 from suite.jit import kernel
 from suite.methods.base import Method
-from suite.methods.blocks import map_blocks, map_events
+from suite.methods.blocks import columns_of, map_events
 from suite.methods.density import (
     EDGE_TOLERANCE,
     Density,
@@ -111,27 +111,25 @@ class Likelihood(Method, DensityOptions):
             )
         rows = [np.flatnonzero(y == label) for label in (0, 1)]
         n_events = min(map(len, rows))
-        classes, columns = [], None
+        classes, variables = [], None
         for name, own in zip(CLASS_NAMES, rows, strict=True):
             chain, own_weight = [], weight[own]
             if self.class_transforms:
                 chain = fit_chain(self.class_transforms, X.take(own, axis=0), own_weight)
-            if chain or columns is None:
-                columns = _columns(apply_chain(chain, X))
-            densities = self._densities(name, columns, own, own_weight, n_events)
+            if chain or variables is None:
+                variables = _Variables(apply_chain(chain, X))
+            densities = self._densities(name, variables, own, own_weight, n_events)
             classes.append(ClassLikelihood(chain, densities))
         self.background_, self.signal_ = classes
 
     def _densities(
-        self, name: str, columns: np.ndarray, own: np.ndarray, weight: np.ndarray, n_events: int
+        self, name: str, variables: "_Variables", own: np.ndarray, weight: np.ndarray, n_events: int
     ) -> list[Density]:
         """Those of the `own` events, each over the range of both classes."""
-        discrete = [count_discrete_values(column) for column in columns]
-        echoes = _echoed_spikes(columns, discrete)
-        densities = []
-        for variable, column in enumerate(columns):
-            values, low, high = column.take(own), float(column.min()), float(column.max())
-            if n_values := discrete[variable]:
+        densities, echoes = [], variables.echoes
+        for variable, column in enumerate(variables.columns):
+            values, low, high = column.take(own), variables.low[variable], variables.high[variable]
+            if n_values := variables.discrete[variable]:
                 densities.append(fit_discrete_density(values, weight, low, high, n_values))
                 continue
             counted = weight * (values != echoes[variable]) if variable in echoes else weight
@@ -156,11 +154,14 @@ class Likelihood(Method, DensityOptions):
         return log_ratio / _FERMI_SCALE if self.transform_output else expit(log_ratio)
 
 
-def _columns(X: np.ndarray) -> np.ndarray:
-    """The transpose, copied in blocks that stay in the cache."""
-    columns = np.empty(X.shape[::-1], X.dtype)
-    map_blocks(lambda rows: np.copyto(columns[:, rows], X[rows].T), len(X), X.shape[1], 1)
-    return columns
+class _Variables:
+    """The values of each variable, and what both classes' densities need to know of them."""
+
+    def __init__(self, X: np.ndarray) -> None:
+        self.columns = columns = columns_of(X)
+        self.low, self.high = columns.min(axis=1).tolist(), columns.max(axis=1).tolist()
+        self.discrete = [count_discrete_values(column) for column in columns]
+        self.echoes = _echoed_spikes(columns, self.discrete)
 
 
 def _echoed_spikes(columns: np.ndarray, discrete: list[int | None]) -> dict[int, float]:
@@ -172,8 +173,9 @@ def _echoed_spikes(columns: np.ndarray, discrete: list[int | None]) -> dict[int,
     for variable in sorted(range(len(columns)), key=lambda variable: not discrete[variable]):
         column = columns[variable]
         some = column[:: max(1, len(column) // _EVENTS_TO_FIND_A_SPIKE)]
-        values, counts = np.unique(some, return_counts=True)
-        if counts.max() >= _LEAST_EVENTS_IN_A_SPIKE:
+        ordered, span = np.sort(some), _LEAST_EVENTS_IN_A_SPIKE - 1
+        if (ordered[span:] == ordered[:-span]).any():
+            values, counts = np.unique(ordered, return_counts=True)
             marked = column == values[counts.argmax()]
             pattern = np.packbits(marked == marked[0]).tobytes()
             if pattern in seen:

@@ -44,17 +44,17 @@ class Network:
 
     def apply(self, X: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
         """The float64 outputs, with a row for each event."""
-        parameters, sizes, codes = self._packed
-        if X.shape[1] != sizes[0]:
-            raise ValueError(f"The network takes {sizes[0]} variables, but got {X.shape[1]}.")
+        if X.shape[1] != (width := self.weights[0].shape[1]):
+            raise ValueError(f"The network takes {width} variables, but got {X.shape[1]}.")
+        *_, parameters, sizes, _ = layers = self._packed
         outputs = np.empty((len(X), sizes[-1]))
 
         def respond(first_block: int, last_block: int) -> None:
             rows = slice(first_block * _BLOCK, last_block * _BLOCK)
-            _respond(X[rows], parameters, sizes, codes, workspace(sizes, _BLOCK), outputs[rows])
+            _respond(X[rows], *layers, workspace(sizes, _BLOCK), outputs[rows])
 
         if len(X) == 1:
-            _respond(X, parameters, sizes, codes, np.ones((2, self._n_rows, 1)), outputs)
+            _respond(X, *layers, np.ones((2, self._n_rows, 1)), outputs)
         else:
             least = max(16, _LEAST_PRODUCTS_A_THREAD // (_BLOCK * len(parameters)))
             with serial_blas() if len(parameters) > _TOO_FEW_FOR_BLAS_THREADS else nullcontext():
@@ -82,18 +82,27 @@ class Network:
         return cls([m[:, :-1] for m in layers], [m[:, -1] for m in layers], activations)
 
     @cached_property
-    def _packed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _packed(self) -> tuple[Any, ...]:
+        """The arguments of `_respond`: an entry layer, then the others."""
         layers = [np.column_stack(layer) for layer in zip(self.weights, self.biases, strict=True)]
-        sizes = np.array([self.weights[0].shape[1], *map(len, layers)])
         *hidden, last = self.activations
         # A probability keeps its relative precision in the tails only with a real exponential.
-        names = [*hidden, "linear" if last in ("sigmoid", "softmax") else last]
+        codes = activation_codes([*hidden, "linear" if last in ("sigmoid", "softmax") else last])
+        first = self.weights[0]
+        if hidden and np.count_nonzero(first, axis=1).max() <= 1:  # as when it compresses tails
+            gains, biases = first.sum(axis=1, dtype=float), self.biases[0].astype(float)
+            entry = np.abs(first).argmax(axis=1), gains, biases, int(codes[0])
+            layers, codes = layers[1:], codes[1:]
+        else:
+            width = first.shape[1]
+            entry = np.arange(width), np.ones(width), np.zeros(width), LINEAR
+        sizes = np.array([len(entry[0]), *map(len, layers)])
         parameters = np.concatenate([layer.ravel() for layer in layers], dtype=np.float64)
-        return parameters, sizes, activation_codes(names)
+        return *entry, parameters, sizes, codes
 
     @cached_property
     def _n_rows(self) -> int:
-        return workspace(self._packed[1], 1).shape[1]
+        return workspace(self._packed[-2], 1).shape[1]
 
 
 def activation_codes(names: list[str]) -> np.ndarray:
@@ -161,9 +170,8 @@ def _narrow_product(matrix: np.ndarray, inputs: np.ndarray, sums: np.ndarray) ->
                 sums[j, i] += a * four[0, i] + b * four[1, i] + c * four[2, i] + d * four[3, i]
         for k in range(n_in_fours, n_in):
             a = matrix[j, k]
-            if a != 0:  # as most are in a layer that compresses tails
-                for i in events:
-                    sums[j, i] += a * inputs[k, i]
+            for i in events:
+                sums[j, i] += a * inputs[k, i]
 
 
 @kernel(inner=True)
@@ -187,18 +195,25 @@ def forward(parameters: np.ndarray, sizes: np.ndarray, codes: np.ndarray, work: 
 @kernel
 def _respond(
     X: np.ndarray,
+    sources: np.ndarray,
+    gains: np.ndarray,
+    biases: np.ndarray,
+    entry_code: int,
     parameters: np.ndarray,
     sizes: np.ndarray,
     codes: np.ndarray,
     work: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
+    """Each neuron of the entry layer reads one variable, so that layer needs no product."""
     values, block = work[0], work.shape[2]
     for start in range(0, len(X), block):
         events, results = X[start : start + block], outputs[start : start + block]
-        for variable in range(X.shape[1]):
+        for neuron in range(len(sources)):
+            variable, gain, bias = np.uint64(sources[neuron]), gains[neuron], biases[neuron]
             for i in range(len(events)):
-                values[variable, i] = events[i, variable]
+                values[neuron, i] = gain * events[i, variable] + bias
+        activate(entry_code, values[: len(sources)], work[1])
         last = values[forward(parameters, sizes, codes, work) :]
         for output in range(outputs.shape[1]):
             for i in range(len(events)):

@@ -54,10 +54,10 @@ class PDERS(Method):
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
         if self.regresses:
-            _, centre, covariance = moments(X, weight, n_jobs=self.n_jobs)
+            _, centre, covariance = moments(X, weight, n_jobs=self.n_jobs, diagonal=True)
             width = _rms(covariance)
         else:
-            background, signal = class_moments(X, y, weight, self.n_jobs)
+            background, signal = class_moments(X, y, weight, self.n_jobs, diagonal=True)
             centre = (signal.mean + background.mean) / 2
             width = (_rms(signal.covariance) + _rms(background.covariance)) / 2
             width = np.where(width > 0, width, _rms(pooled_covariance(signal, background)))

@@ -85,11 +85,12 @@ class Imputer:
         return np.hstack([filled, missing[:, self.flagged]], dtype=X.dtype)
 
 
-def fit_imputer(X: np.ndarray) -> Imputer:
-    # A few thousand events fix a median well enough, and keep this out of a quick method's time.
-    some = X[:: max(1, len(X) // 2000)]
-    if not has_missing(X):
-        return Imputer(np.sort(some, axis=0)[len(some) // 2].astype(np.float64), [])
+def fit_imputer(X: np.ndarray, any_missing: bool) -> Imputer:
+    if not any_missing:
+        # A few thousand events fix a median well enough, and keep it out of a quick method's time.
+        some = X[:: max(1, len(X) // 2000)].T.copy()
+        some.sort()
+        return Imputer(some[:, some.shape[1] // 2].astype(np.float64), [])
     medians = np.zeros(X.shape[1])
     first_with_pattern: dict[bytes, int] = {}
     for column, values in enumerate(X.T):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from suite.jit import kernel
 from suite.methods.blocks import serial_blas
 from suite.methods.kdtree import LEAF_SIZE, KDTree, build_tree, spatial_order
 from suite.methods.moments import reciprocal
@@ -162,9 +163,16 @@ def weighted_mean(votes: np.ndarray, reference: ReferenceEvents) -> np.ndarray:
 
 
 def _coordinates(X: np.ndarray, origin: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    scaled = X - origin
-    scaled *= scale
-    return scaled.clip(-_FARTHEST, _FARTHEST, out=np.empty(X.shape, np.float32))
+    points = np.empty(X.shape, np.float32)
+    _rescale(X, origin, scale, points)
+    return points
+
+
+@kernel
+def _rescale(X: np.ndarray, origin: np.ndarray, scale: np.ndarray, points: np.ndarray) -> None:
+    for event in range(X.shape[0]):
+        for v in range(X.shape[1]):
+            points[event, v] = min(max((X[event, v] - origin[v]) * scale[v], -_FARTHEST), _FARTHEST)
 
 
 def _low_norms(points: np.ndarray) -> np.ndarray:

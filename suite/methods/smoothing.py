@@ -69,14 +69,15 @@ def spline(contents: np.ndarray, order: int, at: np.ndarray) -> np.ndarray:
         from scipy.interpolate import make_interp_spline  # slow to import, and seldom needed
 
         return make_interp_spline(np.arange(n), contents, k=order)(at)
-    left = at.astype(np.intp).clip(0, n - 2)
+    left = np.minimum(np.maximum(at, 0), n - 2).astype(np.intp)
     step = at - left
-    line = contents[left] + step * (contents[left + 1] - contents[left])
+    line = contents[left] + step * (contents[1:] - contents[:-1])[left]
     if order == 1:
         return line
     # TMVA's quadratic: the mean of the parabolas through three bins, to the left and to the right.
-    bend = np.diff(contents, 2)[np.arange(-1, n - 1).clip(0, n - 3)]
-    return line + step * (step - 1) * (bend[left] + bend[left + 1]) / 4
+    bend = np.diff(contents, 2)
+    bend = np.concatenate([bend[:1], bend, bend[-1:]])
+    return line + step * (step - 1) * ((bend[:-1] + bend[1:]) / 4)[left]
 
 
 def blur(contents: np.ndarray, widths: np.ndarray, border: str) -> np.ndarray:

@@ -126,7 +126,7 @@ class SVM(Method):
                 f"`gamma` has {np.size(self.gamma)} values, but there are {n_variables} variables. "
                 "Give one for each, or a single number."
             )
-        return moments(X, weight).mean, np.sqrt(self.gamma) * np.ones(n_variables)
+        return moments(X, weight, diagonal=True).mean, np.sqrt(self.gamma) * np.ones(n_variables)
 
     def _solve(self, events: SupportVectors, target: np.ndarray, weight: np.ndarray) -> Any:
         from sklearn.svm import SVC, SVR

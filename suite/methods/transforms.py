@@ -71,7 +71,7 @@ def _normalise(X: np.ndarray, weight: np.ndarray) -> Rescaling:
 
 def _standardise(X: np.ndarray, weight: np.ndarray) -> Rescaling:
     """Each variable gets a mean of 0 and a variance of 1."""
-    _, mean, covariance = moments(X, weight)
+    _, mean, covariance = moments(X, weight, diagonal=True)
     width = np.sqrt(np.abs(np.diag(covariance)))
     return Rescaling(mean, reciprocal(np.where(width > 0, width, 1.0)))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from suite.datasets.columns import Chunk, by_name
 from suite.datasets.formulas import Formula
 from suite.datasets.inputs import Inputs, Variable
 from suite.errors import DataError, StoreError, suggest
+from suite.methods.base import Scorer, is_surely_finite
 from suite.methods.booking import Booking
 from suite.models.description import DESCRIPTION_FILE, read_description, reading_model
 from suite.models.format import load_model
@@ -45,18 +46,7 @@ class TrainedModel:
         """How to compute the variables from a table with these columns."""
         if self.stored_inputs is not None:
             return self.stored_inputs
-        # TMVA strips the spaces from a formula, which a column named after it may have.
-        unspaced = {"".join(name.split()): name for name in available}
-        variables = []
-        for name, formula in self.variables:
-            text = unspaced.get("".join(formula.split()), formula)
-            try:
-                variables.append(Variable(name, Formula.parse(text, available)))
-            except DataError:  # it may call the experiment's own C++
-                if name not in available:
-                    raise
-                variables.append(Variable(name, Formula.parse(name, available)))
-        return Inputs(tuple(variables))
+        return _tmva_inputs(tuple(self.variables), tuple(available))
 
     def columns(self, available: Collection[str]) -> list[str]:
         """What `score_table` needs of a table with these columns; an error if any lacks."""
@@ -82,20 +72,31 @@ class TrainedModel:
         """`X` holds the variables by position; NaN is missing, and nothing is infinite."""
         X = np.require(X, self.dtype, "CW")
         if folds is None and len(X):
-            return self._score(self.bookings[0], X)
+            return self._score(0, X)
         n_outputs = (len(self.class_names),) if self.task == "multiclass" else ()
         score = np.empty((len(X), *n_outputs))
         for fold in np.unique(folds) if folds is not None else ():
-            score[folds == fold] = self._score(self.bookings[fold], X[folds == fold])
+            score[folds == fold] = self._score(fold, X[folds == fold])
         return score
 
-    def _score(self, booking: Booking, X: np.ndarray) -> np.ndarray:
-        if self.stored_inputs is not None or booking.kind == "cuts" or not np.isnan(X.min()):
-            return booking.raw_score(X)
+    def score_finite(self, X: np.ndarray, fold: int = 0) -> np.ndarray:
+        """`score_matrix` for one or more finite events of one fold, in the form that it makes."""
+        return self.bookings[fold].score_by(self._scorers[fold], X, finite=True)
+
+    def _score(self, fold: int, X: np.ndarray) -> np.ndarray:
+        if is_surely_finite(X):
+            return self.score_finite(X, fold)
+        booking = self.bookings[fold]
+        if self.stored_inputs is not None or booking.kind == "cuts":
+            return booking.score_by(self._scorers[fold], X)
         # TMVA's models know no missing values, and its Reader refuses such an event too.
         score = booking.raw_score(np.nan_to_num(X))
         score[np.isnan(X).any(axis=1)] = np.nan
         return score
+
+    @cached_property
+    def _scorers(self) -> list[Scorer]:
+        return [booking.method_.scorer() for booking in self.bookings]
 
     @cached_property
     def sentinels(self) -> np.ndarray | None:
@@ -111,6 +112,22 @@ class TrainedModel:
         for column, values in enumerate(lists):
             table[: len(values), column] = values
         return table if len(table) else None
+
+
+@lru_cache(64)  # parsing would outlast the scoring of a few events
+def _tmva_inputs(formulas: tuple[tuple[str, str], ...], available: tuple[str, ...]) -> Inputs:
+    # TMVA strips the spaces from a formula, which a column named after it may have.
+    unspaced = {"".join(name.split()): name for name in available}
+    variables = []
+    for name, formula in formulas:
+        text = unspaced.get("".join(formula.split()), formula)
+        try:
+            variables.append(Variable(name, Formula.parse(text, available)))
+        except DataError:  # it may call the experiment's own C++
+            if name not in available:
+                raise
+            variables.append(Variable(name, Formula.parse(name, available)))
+    return Inputs(tuple(variables))
 
 
 def open_model(path: Path, efficiency: float | None = None) -> TrainedModel:

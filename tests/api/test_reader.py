@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,18 @@ def test_one_event_gives_one_number(run_folder, events, dataset):
     for event, expected in zip(events[:6].to_dict("records"), reader.score(events), strict=False):
         assert isinstance(reader.score(event), float)
         assert reader.score(event) == pytest.approx(expected, abs=1e-12)
+
+
+def test_one_event_binds_formulas_afresh_when_its_keys_change(run_folder, tmp_path):
+    model = suite.Reader(run_folder, "fisher", dataset="plain").model
+    export_to_tmva(replace(model, variables=[("a", "a"), ("total", "a+c")]), tmp_path / "w.xml")
+    reader = suite.Reader(tmp_path / "w.xml")
+    expected = reader.score([0.5, 2.0])
+    assert reader.score({"c": 1.5, "a": 0.5}) == expected
+    assert reader.score({"a": 0.5, "total": 2}) == expected
+    assert reader.score({"a": 0.5, "c": 1.5, "total": 7}) == expected
+    with pytest.raises(DataError, match="no column 'c'"):
+        reader.score({"a": 0.5})
 
 
 def test_sentinels_and_unseen_categories_are_missing_values(run_folder):

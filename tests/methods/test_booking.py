@@ -161,6 +161,21 @@ def test_reordered_columns_are_refused():
         model.decision_function(frame.iloc[:, ::-1])
 
 
+@pytest.mark.parametrize("value", [np.inf, -np.inf])
+def test_an_infinite_value_is_refused(value):
+    spoilt = X.copy()
+    spoilt[-1, -1] = value
+    with pytest.raises(ValueError, match="infinity"):
+        book("fisher").fit(spoilt, Y)
+    with pytest.raises(ValueError, match="infinity"):
+        book("fisher").fit(X, Y).decision_function(spoilt)
+
+
+def test_a_refit_on_an_array_forgets_the_names_of_the_columns():
+    model = book("fisher").fit(pd.DataFrame(X, columns=list("abcd")), Y)
+    assert not hasattr(model.fit(np.ascontiguousarray(X), Y), "feature_names_in_")
+
+
 def test_a_misspelt_option_is_refused_when_booked():
     with pytest.raises(StudyError, match="Did you mean 'n_estimators'"):
         suite.book("bdt", n_estimator=5)

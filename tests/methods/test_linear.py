@@ -7,7 +7,7 @@ import suite
 from suite.methods.blocks import serial_blas
 from suite.methods.ld import LD
 from suite.methods.linear import LinearResponse
-from suite.methods.moments import moments
+from suite.methods.moments import inverse, moments
 from tests.methods.tmva_toy import TMVA_SCORES, toy, toy_scores
 
 
@@ -36,6 +36,24 @@ def test_moments_keep_their_digits_far_from_zero():
     np.testing.assert_allclose(found.covariance, expected, atol=1e-6)
     np.testing.assert_allclose(found.mean - 1e9, np.average(X, axis=0, weights=weight), atol=1e-6)
     assert found.covariance[3, 3] == 0
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+def test_moments_with_weights_of_either_sign(diagonal):
+    rng = np.random.default_rng(0)
+    X, weight = rng.normal(3, size=(3000, 60)), rng.normal(1, 1, 3000)
+    centred = X - weight @ X / weight.sum()
+    expected = np.einsum("e,ei,ej->ij", weight, centred, centred) / weight.sum()
+    found = moments(X, weight, diagonal=diagonal).covariance
+    np.testing.assert_allclose(found, expected * (np.eye(60) if diagonal else 1), atol=1e-12)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-8, 1e-2])
+def test_the_inverse_leaves_out_only_a_direction_of_no_real_width(noise):
+    a, b, c = np.random.default_rng(0).normal(size=(3, 500))
+    covariance = np.cov([a, b, a + b + noise * c])
+    rank = np.trace(inverse(covariance, covariance) @ covariance)
+    assert rank == pytest.approx(3 if noise > 1e-4 else 2)
 
 
 def test_linear_response_is_a_dot_product():

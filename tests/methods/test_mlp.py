@@ -89,6 +89,14 @@ def test_a_network_equals_its_naive_twin_for_many_events_and_for_one(output):
     np.testing.assert_allclose(network.apply(X[7:8]), network.apply(X)[7:8], atol=1e-12)
 
 
+def test_a_first_layer_whose_neurons_read_one_variable_each():
+    rng = np.random.default_rng(0)
+    first = np.eye(3)[[2, 0, 0, 1, 1]] * np.array([[-2], [1], [0.1], [0], [3]])
+    weights, biases = [first, rng.normal(size=(2, 5))], [rng.normal(size=5), rng.normal(size=2)]
+    network, X = Network(weights, biases, ["tanh", "linear"]), rng.normal(size=(500, 3))
+    np.testing.assert_allclose(network.apply(X), naive_outputs(network, X), atol=1e-6)
+
+
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize(
     ("loss", "n_outputs"), [(bp.SQUARED_ERROR, 2), (bp.BINARY_ENTROPY, 1), (bp.SOFTMAX_ENTROPY, 3)]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -52,7 +53,7 @@ class Formula:
         """The formula without its name."""
         return self.text[self.root.start : self.root.end].strip()
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         """The columns that it reads."""
         names = (node.value for node in self.root.walk() if node.kind == "column")
@@ -80,15 +81,12 @@ class Formula:
         `sentinels` gives, by column, the stored values that mean "missing".
         """
         chunk = Chunk.of(table, self.columns)
-        for node in self.root.walk():
-            if (
-                node.kind == "column"
-                and node.value not in chunk.columns
-                and node.value not in COUNTERS
-            ):
+        for name in self.columns:
+            if name not in chunk.columns:
                 known = chunk.columns if table is chunk else by_name(table)
-                problem = f"there is no column {node.value!r}. {suggest(node.value, known)}"
-                raise FormulaError(self.text, node.start, problem)
+                uses = (n for n in self.root.walk() if n.kind == "column" and n.value == name)
+                problem = f"there is no column {name!r}. {suggest(name, known)}"
+                raise FormulaError(self.text, next(uses).start, problem)
         return Evaluation(self.text, chunk, sentinels or {}).of(self.root)
 
     def numbers(self, table: Any, sentinels: Sentinels | None = None) -> np.ndarray:

@@ -1,12 +1,14 @@
 """LightGBM (Ke and others, 2017)."""
 
 import contextlib
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from suite.methods.adapters.library import LibraryBooster, weights_if_any
 from suite.methods.adapters.lightgbm_device import device_parameters, find_device, verified_on
+from suite.methods.base import Scorer
 from suite.methods.devices.device import Device
 from suite.methods.options import option
 from suite.methods.stored import LibraryFile
@@ -72,6 +74,10 @@ class LightGBM(LibraryBooster):
 
     def raw_score(self, X: np.ndarray) -> np.ndarray:
         return np.asarray(self.booster_.predict(X, raw_score=True, num_threads=self.threads))
+
+    def scorer(self) -> Scorer:
+        """A call of the library costs more than our whole walk, which adds in the same order."""
+        return partial(self.forest().score, n_jobs=self.n_jobs)
 
     def forest(self) -> Forest:
         texts = self.booster_.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]

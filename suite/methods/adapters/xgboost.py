@@ -1,12 +1,15 @@
 """XGBoost (Chen and Guestrin, 2016), with exact or histogram splits."""
 
 import json
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from suite.errors import UnavailableError
 from suite.methods.adapters.library import LibraryBooster, weights_if_any
+from suite.methods.base import Scorer
 from suite.methods.devices.cuda import cuda_device
 from suite.methods.devices.device import Device
 from suite.methods.options import option
@@ -72,6 +75,7 @@ class XGBoost(LibraryBooster):
         gpu = self.find_device() if self.device == "gpu" else None
         self.offset_ = _offset_for_float32(X)
         data = {"label": y, "weight": weights_if_any(weight), "nthread": self.threads}
+        events: xgboost.DMatrix
         # A QuantileDMatrix is binned where its input is: on the CPU. A GPU bins a DMatrix itself.
         if self.splits == "hist" and gpu is None:
             events = xgboost.QuantileDMatrix(self._centred(X), max_bin=self.max_bins, **data)
@@ -104,16 +108,31 @@ class XGBoost(LibraryBooster):
             margin = self.booster_.predict(events, output_margin=True)
         return margin.astype(np.float64)
 
+    def scorer(self) -> Scorer:
+        """A call of the library costs more than our whole walk, which here adds in float32 too."""
+        forest = self._forest(offset=None)
+        forest = replace(forest, base_score=forest.base_score.astype(np.float32))
+        return partial(self._forest_score, forest)
+
+    def _forest_score(self, forest: Forest, X: np.ndarray) -> np.ndarray:
+        return forest.score(self._centred(X), self.n_jobs).astype(np.float64)
+
     def forest(self) -> Forest:
+        return self._forest(self.offset_)
+
+    def _forest(self, offset: np.ndarray | None) -> Forest:
         model = json.loads(self.booster_.save_raw("json"))["learner"]["gradient_booster"]["model"]
-        offset = np.zeros(self.n_features_in_) if self.offset_ is None else self.offset_
+        offset = np.zeros(self.n_features_in_) if offset is None else offset
         trees = [
             _tree(nodes, output, offset)
             for nodes, output in zip(model["trees"], model["tree_info"], strict=True)
         ]
-        # The scale of the stored base score depends on the objective; a prediction's does not.
-        event = np.full((1, self.n_features_in_), np.nan)
-        base_score = self.raw_score(event) - Forest.from_trees(trees).score(event)
+        # The scale of the stored base score depends on the objective; that of a prediction by an
+        # empty range of trees does not.
+        event = np.zeros((1, self.n_features_in_))
+        base_score = self.booster_.inplace_predict(
+            event, iteration_range=(1, 1), predict_type="margin"
+        )
         return Forest.from_trees(trees, base_score.ravel())
 
     def fitted_state(self) -> dict[str, Any]:

@@ -51,6 +51,17 @@ def test_the_forest_and_the_saved_model_give_the_librarys_scores(name, task, tmp
     np.testing.assert_array_equal(load_model(tmp_path / "model")[0].checked_score(test), score)
 
 
+@pytest.mark.parametrize("name", ["xgboost", "xgboost-exact", "lightgbm"])
+@pytest.mark.parametrize("task", TARGETS)
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_the_quick_scorer_gives_the_librarys_scores_to_the_last_bit(name, task, offset):
+    train, test = offset + X + np.random.default_rng(1).normal(size=(2, *X.shape))
+    train[::5, 0] = test[::4, 0] = test[::7, 1] = np.nan
+    method = fitted(name, task, train).method_
+    for events in (train, test, test[:1]):
+        np.testing.assert_array_equal(method.scorer()(events), method.raw_score(events))
+
+
 @pytest.mark.parametrize("kind", ["xgboost", "lightgbm", "sklearn-hgb"])
 def test_they_are_scikit_learn_estimators(kind):
     bins_count_rows = "bin edges come from the rows, so a repeated row is not a doubled weight"
