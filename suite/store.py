@@ -134,7 +134,8 @@ class Store:
         with _reading(path):
             content = _read_json(path)
             cells = [Cell(**c | {"split": SplitRule(**c["split"])}) for c in content["cells"]]
-            return Run(**content | {"cells": cells})
+            content["cells"] = cells
+            return Run(**content)
 
     def cell_folder(self, cell: Cell) -> Path:
         return self.folder / "cells" / cell.key
@@ -256,7 +257,8 @@ def _read_result(folder: Path) -> Result | None:
         content = _read_json(folder / "result.json")
         _check_sizes(folder, content.pop("files"))
         measured = content["measurements"]
-        return Result(**content | {"measurements": measured and Measurements(**measured)})
+        content["measurements"] = measured and Measurements(**measured)
+        return Result(**content)
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:
@@ -295,7 +297,11 @@ def _write_sample(folder: Path, prefix: str, sample: Sample) -> dict[str, Any]:
     spectators = {f"spectator{i}": array for i, array in enumerate(sample.spectators.values())}
     for name, array in (sample.arrays() | spectators).items():
         np.save(folder / f"{prefix}{name}.npy", array, allow_pickle=False)
-    return _labels(sample) | {"arrays": [*sample.arrays()], "spectators": [*sample.spectators]}
+    return _labels(sample) | {
+        "arrays": [*sample.arrays()],
+        "spectators": [*sample.spectators],
+        "spectator_categories": dict(sample.spectator_categories),
+    }
 
 
 def _read_sample(folder: Path, prefix: str, content: dict[str, Any]) -> Sample:
@@ -310,6 +316,9 @@ def _read_sample(folder: Path, prefix: str, content: dict[str, Any]) -> Sample:
         class_names=tuple(content["class_names"]),
         categories={name: tuple(texts) for name, texts in content["categories"].items()},
         spectators={name: mapped(f"spectator{i}") for i, name in enumerate(content["spectators"])},
+        spectator_categories={
+            name: tuple(texts) for name, texts in content.get("spectator_categories", {}).items()
+        },
     )
 
 

@@ -56,12 +56,11 @@ class Assembly:
             name: _put_in_order(sample, name, codes)
             for name, codes in self.collected.vocabularies.items()
         }
-        sample = replace(
-            sample,
-            categories={
-                name: texts for name, (texts, _) in categories.items() if name in sample.names
-            },
+        of_variables, of_spectators = (
+            {name: texts for name, (texts, _) in categories.items() if name in names}
+            for names in (sample.names, sample.spectators)
         )
+        sample = replace(sample, categories=of_variables, spectator_categories=of_spectators)
         control = self._control(measured, sample) if measured else None
         for each in filter(None, (sample, control)):
             for name, (_, new_codes) in categories.items():
@@ -251,6 +250,11 @@ class Assembly:
             process=np.zeros(n_rows, np.int16),
             process_names=(part.name,),
             spectators={name: growing.finish() for name, growing in measured.spectators.items()},
+            spectator_categories={
+                name: texts
+                for name, texts in sample.spectator_categories.items()
+                if name in measured.spectators
+            },
             given_role=None,
             fold_id=None,
         )

@@ -34,7 +34,9 @@ def remarks(data: Comparison) -> list[Remark]:
     if not data.ranked:
         return [Remark("Best", "No method has a result."), *_failures(data)]
     parts = _best(data), _ties(data), _optimum(data), _overtraining(data), _sculpting(data)
-    search = map(Remark._make, search_remarks(data))
+    search = list(map(Remark._make, search_remarks(data)))
+    if search and data.ranked[0].cell.point:  # a scan has many of these, and a section of its own
+        return [*search, *_best(data), *_failures(data)]
     return [remark for part in (search, *parts, _failures(data)) for remark in part]
 
 

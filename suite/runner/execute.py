@@ -81,11 +81,11 @@ def _with_yields(cell: Cell, sample: Sample) -> Cell:
 def _checked(dataset: Dataset) -> Dataset:
     from suite.datasets.check import check_dataset
 
-    findings = [*dataset.findings, *check_dataset(dataset)]
-    if any(finding.level == "error" for finding in findings):
-        serious = sorted((f for f in findings if f.level != "note"), key=lambda f: f.level)
+    dataset = check_dataset(dataset)
+    if any(finding.level == "error" for finding in dataset.findings):
+        serious = [finding for finding in dataset.findings if finding.level != "note"]
         raise DataError(list_problems("the data check failed", [*map(_sentence, serious)]))
-    return replace(dataset, findings=tuple(findings))
+    return dataset
 
 
 def _sentence(finding: Finding) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from suite.cell import Cell
-from suite.datasets.inputs import Inputs
+from suite.datasets.inputs import Inputs, decode
 from suite.errors import DataError, UnavailableError
 from suite.models.hand_cuts import hand_cuts_model
 from suite.models.trained import TrainedModel, open_model
@@ -98,11 +98,14 @@ def _columns(sample: Sample, dataset: Dataset) -> dict[str, np.ndarray]:
     for variable in inputs.variables:
         values, column = columns[variable.name], variable.formula.column or ""
         if variable.categories is not None:
-            texts = np.array([*variable.categories, None], dtype=object)
-            values = texts[np.nan_to_num(values, nan=-1).astype(np.intp)]
+            values = decode(values, variable.categories)
         elif sentinels := [*variable.sentinels, *inputs.column_sentinels.get(column, ())]:
             values = np.nan_to_num(values, nan=sentinels[0])  # a TMVA model learnt from these
         columns[variable.name] = columns[variable.formula.expression] = values
     if inputs.event_id and inputs.event_id.column:
         columns[inputs.event_id.column] = sample.event_id
-    return {**sample.spectators, **columns}
+    texts = {
+        name: decode(sample.spectators[name], categories)
+        for name, categories in sample.spectator_categories.items()
+    }
+    return {**sample.spectators, **texts, **columns}

@@ -12,15 +12,11 @@ from suite.models.format import load_model
 from suite.result import Scores
 from suite.runner.fixed import open_fixed, score_fixed
 from suite.sample import Dataset, Sample
-from suite.split import Role
 from suite.store import Store
 from suite.study import Significance
 from suite.working_point import cell_threshold
 
 Selection = Callable[[Sample], np.ndarray]
-
-# XGBoost adds up its leaves in single precision.
-_LARGEST_ROUNDING = 1e-5
 
 
 def frozen_selection(
@@ -39,7 +35,7 @@ def frozen_selection(
     if model is None:
         select = _fixed_selection(cell, dataset, study_folder, threshold, scores)
     else:
-        select = _saved_selection(model, threshold, dataset.sample, scores)
+        select = _saved_selection(model, threshold)
     return select if cell.split.folds is None else _in_fold(select, cell.split.folds, cell.fold)
 
 
@@ -55,23 +51,10 @@ def _fixed_selection(
     )
 
 
-def _saved_selection(model: Path, threshold: float, nominal: Sample, scores: Scores) -> Selection:
+def _saved_selection(model: Path, threshold: float) -> Selection:
     booking, _ = load_model(model)
-    booking.method_.set_params(n_jobs=1)
-    if hasattr(booking.method_, "forest") and not getattr(booking, "output_steps_", ()):
-        # A library's trees are several times quicker in our scorer, but for their rounding. They
-        # are used that way only if they then select the very same test events.
-        forest, rows = booking.method_.forest(), scores.rows(Role.TEST)
-        test = scores.score[rows]
-        gap = threshold - test[test < threshold].max(initial=-np.inf)
-        lenient = threshold - min(gap / 2, _LARGEST_ROUNDING)
-
-        def select(sample: Sample) -> np.ndarray:
-            return forest.score(booking.prepared(sample.features)) >= lenient
-
-        if np.array_equal(select(nominal.take(rows)), test >= threshold):
-            return select
-    return lambda sample: booking.raw_score(sample.features) >= threshold
+    score = booking.method_.set_params(n_jobs=1).scorer()
+    return lambda sample: score(booking.prepared(sample.features)) >= threshold
 
 
 def _in_fold(select: Selection, folds: int, fold: int | None) -> Selection:

@@ -24,6 +24,8 @@ from suite.sample import Sample
 
 # A nuisance's name, and the side (+1 or −1) of something that it gives.
 Variant = tuple[str, int]
+# The arrays that a distorted sample has.
+_RECOMPUTED = {"features", "target", "weight", "event_id", "process", "fold_id"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +107,8 @@ class Distortion:
     def __init__(self, declared: Mapping[str, Effects], events: RawEvents) -> None:
         self._declared, self._events = declared, events
         self._processes = {name: acts_on(each, events.nominal) for name, each in declared.items()}
-        self._empty = events.nominal.take(np.zeros(0, np.intp))
+        absent: dict[str, Any] = dict.fromkeys(events.nominal.arrays().keys() - _RECOMPUTED)
+        self._empty = replace(events.nominal.take(np.zeros(0, np.intp)), **absent)
 
     def __call__(self, theta: np.ndarray) -> Sample:
         n_own = len(theta) - len(self._declared)
@@ -179,8 +182,8 @@ class Distortion:
             features=events.inputs.features(chunk).astype(self._empty.features.dtype, copy=False),
             weight=weight,
             process=np.full(len(chunk), block.process, np.int16),
-            spectators={s.name: real(s.values(chunk, sentinels)) for s in events.spectators},
-            **{"given_role": None, "true_log_ratio": None} | arrays,
+            spectators={s.name: real(s.numbers(chunk, sentinels)) for s in events.spectators},
+            **arrays,
         )
 
     def _weight(

@@ -25,6 +25,7 @@ from suite.datasets.nuisances.events import (
     weight_key,
 )
 from suite.datasets.recipe import Part, Piece, Recipe
+from suite.datasets.spelling import spelt_alike
 from suite.distortion import EventChoice
 from suite.errors import DataError, suggest
 from suite.sample import Sample
@@ -75,7 +76,7 @@ class FileOrigin:
         for (name, side, part_name), locations in alternatives.items():
             try:
                 opened = [open_table(location, keys, keys.categories) for location in locations]
-                self._tables[parts[part_name], (name, side)] = opened
+                self._tables[parts[part_name], (name, side)] = spelt_alike(opened, self._kinds)
             except DataError as error:
                 self._problems.append(f"nuisances.{name}: {error}")
         vocabulary = Vocabulary(self._kinds, [*(keys.variables or ()), *keys.spectators])
@@ -161,12 +162,14 @@ class FileOrigin:
             for piece in self._read(part, variant):
                 found = self._blocks(piece, collected, processes, nominal, choose)
                 blocks += [replace(block, scale=scale, variant=variant) for block in found]
-        # A spectator of text has no stored codes to be given again.
-        spectators = [each for each in recipe.parts[0].spectators if each.categories is None]
+        spectators = [
+            replace(each, categories=nominal.spectator_categories.get(each.name))
+            for each in recipe.parts[0].spectators
+        ]
         sentinels = defaultdict(tuple, inputs.column_sentinels)
         for variable in (*recipe.inputs.variables, *spectators):
-            if variable.formula.column:
-                sentinels[variable.formula.column] += variable.sentinels
+            if column := variable.formula.column:
+                sentinels[column] = (*sentinels[column], *variable.sentinels)
         for name in self._kinds.keys() - sentinels.keys():
             listed = recipe.declaration.sentinels
             sentinels[name] = tuple(listed.get(name, ()) if isinstance(listed, dict) else listed)

@@ -16,6 +16,8 @@ from suite.distortion import Distortable, EventChoice
 from suite.errors import DataError, suggest
 from suite.sample import Sample, Source
 
+_LABELS = {"target", "event_id", "fold_id"}
+
 
 class GeneratorOrigin:
     def __init__(self, source: Source, nominal: Sample, declared: Mapping[str, Effects]) -> None:
@@ -73,6 +75,6 @@ def _blocks(sample: Sample) -> list[Block]:
     for process in np.unique(sample.process).tolist():
         part = sample.take(sample.process == process)
         arrays = part.arrays()
-        labels = {key: arrays[key] for key in ("target", "event_id", "fold_id") if key in arrays}
+        labels = {key: arrays[key] for key in arrays.keys() & _LABELS}
         blocks.append(Block(_chunk(part), process, labels, weight))
     return blocks

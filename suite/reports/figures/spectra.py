@@ -1,5 +1,7 @@
 """The stacked spectra that a generator keeps beside its sample."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -23,7 +25,7 @@ def spectrum(data: Comparison, exhibit: int = 0, ax: Axes | None = None) -> Axes
     # The smallest lies lowest, or a logarithmic axis would hide it.
     for name in sorted(backgrounds, key=lambda name: sums[name].sum()):
         below, total = total, total + sums[name]
-        style = {"color": colours.get(name), "linewidth": 0, "label": plain(name)}
+        style: dict[str, Any] = {"color": colours.get(name), "linewidth": 0, "label": plain(name)}
         handles.append(ax.stairs(total, edges, baseline=below, fill=True, **style))
     error = np.sqrt(np.sum([processes[name]["sum_of_squares"] for name in backgrounds], axis=0))
     ax.vlines((edges[1:] + edges[:-1]) / 2, total - error, total + error, INK, linewidth=0.6)

@@ -14,7 +14,7 @@ from suite.metrics.systematics import DistortionPoints, Uncertainty, estimate_un
 from suite.reports.comparison import Comparison, tie_limit
 from suite.reports.entry import Entry
 from suite.reports.measures import Value
-from suite.sample import BACKGROUND, SIGNAL
+from suite.sample import BACKGROUND, SIGNAL, Sample
 from suite.split import Role
 from suite.store import Store
 from suite.study import Significance
@@ -98,7 +98,7 @@ class Search:
         self._store, self._sample = data.store, data.sample
         sample = data.sample
         self.background, self.signal = map(float, np.bincount(sample.target, sample.weight, 2))
-        self.doubt = _doubt(sample.weight, self.signal, self.background)
+        self.doubt = _doubt(sample, self.signal, self.background)
         self.points: list[WorkingPoint] = []
         self.missing: dict[str, str] = {}
         self.baselines: dict[str, WorkingPoint] = {}
@@ -158,7 +158,8 @@ class Search:
         self, entry: Entry, cells: list[Cell], events: Counting, rows: np.ndarray
     ) -> tuple[WorkingPoint, Quote, np.ndarray]:
         sample, store = self._sample, self._store
-        kept, thresholds, trained = np.zeros(len(sample), bool), [], None
+        kept, trained = np.zeros(len(sample), bool), None
+        thresholds: list[float] = []
         for cell in reversed(cells):
             scores = store.scores(cell)
             threshold = cell_threshold(
@@ -226,14 +227,15 @@ def _baselines(data: Comparison, entries: list[Entry]) -> dict[Entry, str]:
     return {found[kind]: kind for kind in kinds if kind in found}
 
 
-def _doubt(weight: np.ndarray, signal: float, background: float) -> str:
-    if np.all(weight == 1):
-        return "every event has weight 1"
-    if abs(weight.mean() - 1) < 0.05:
+def _doubt(sample: Sample, signal: float, background: float) -> str:
+    by_class = [sample.weight[sample.target == label] for label in (BACKGROUND, SIGNAL)]
+    unweighted = [n for n, w in zip(sample.class_names, by_class, strict=True) if np.all(w == 1)]
+    if unweighted:
+        return f"every {' and '.join(unweighted)} event has weight 1"
+    if all(abs(weight.mean() - 1) < 0.05 for weight in by_class):
         return "the weights average 1"
-    return "the signal weighs about as much as the background, or more" * (
-        signal > 0.9 * background
-    )
+    is_balanced = signal > 0.9 * background
+    return "the signal weighs about as much as the background, or more" if is_balanced else ""
 
 
 def _read_systematics(point: WorkingPoint, store: Store) -> None:

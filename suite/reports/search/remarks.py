@@ -70,7 +70,11 @@ def winner_sentence(search: Search) -> str:
         behind = f"{before.name} falls to {with_error(before.with_systematics)}"
         text = f"The winner changes: with systematics, {lead}, and {behind}"
     names = [point.name for point in sorted(tied, key=lambda point: point is not before)]
-    text += f"; {listed(names)} {'ties' if len(names) == 1 else 'tie'}." if names else "."
+    text += (
+        f"; {listed(names)} {'ties' if len(names) == 1 else 'tie'} with {after.name}."
+        if names
+        else "."
+    )
     is_blind = not (search.figure.endswith("with_sigma") and search.settings.background_uncertainty)
     if is_blind and after is not before:
         text += (
@@ -82,12 +86,12 @@ def winner_sentence(search: Search) -> str:
 def _systematics_sentences(search: Search) -> Iterator[str]:
     varied = {point: point.systematics for point in search.varied.ranked if point.systematics}
     if varied:
-        best, found = next(iter(varied.items()))
+        best = next(point for point in search.nominal.ranked if point in varied)
         if len(varied) > 1:
             yield winner_sentence(search)
         elif best.with_systematics:
             yield f"With systematics, {best.name} has {with_error(best.with_systematics)}."
-        yield _sigma_sentence(best.name, found)
+        yield _sigma_sentence(best.name, varied[best])
         if names := [point.name for point, each in varied.items() if each.background.is_non_linear]:
             yield f"The response is non-linear beyond Monte Carlo noise for {listed(names)}."
     if left := [*(point.name for point in search.points if point.unevaluated), *search.missing]:

@@ -72,9 +72,7 @@ def _notes(search: Search) -> Iterator[tuple[Badge, str]]:
 
 def _working_points(search: Search) -> Table:
     settings, first = search.settings, search.points[0]
-    others = [
-        figure for figure in ("simple", "simple_with_sigma", "asimov") if figure != search.figure
-    ]
+    others = [figure for figure in FIGURES if figure not in (search.figure, "asimov_with_sigma")]
     columns = [
         Column("Method", numeric=False),
         Column(search.figure_name, "On test events"),
@@ -129,7 +127,7 @@ def _time(point: WorkingPoint, name: str) -> Field:
 def _overtraining(point: WorkingPoint) -> Iterator[Badge]:
     test, train = point.significance, point.trained
     if train and train.value - test.value > _OVERTRAINED_ERRORS * np.hypot(train.error, test.error):
-        yield Badge("overtrained", "warning", "Clearly more significant on its training events")
+        yield Badge("higher in training", "warning", "Overtraining in the tail, which an AUC hides")
 
 
 def _comparison(data: Comparison, search: Search) -> Figure:
