@@ -24,6 +24,8 @@ class Sample:
         process: An int16 index into `process_names`.
         categories: For each text variable, the texts that its codes 0, 1, ... stand for.
         spectators: Variables that are studied but never trained on.
+        spectator_categories: Like `categories`, for the spectators.
+        copy_id: int64, equal for rows that are duplicates of each other; None if there are none.
         given_role: Each row's `Role`, where the user's files say which events train and test.
         fold_id: int64; modulo the number of folds it is the fold. By default, `event_id`.
         true_log_ratio: ln p(x|signal)/p(x|background), where a generator knows it.
@@ -43,6 +45,8 @@ class Sample:
     given_role: np.ndarray | None = None
     fold_id: np.ndarray | None = None
     true_log_ratio: np.ndarray | None = None
+    spectator_categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    copy_id: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -50,6 +54,16 @@ class Sample:
     def arrays(self) -> dict[str, np.ndarray]:
         """The per-event arrays that are present, but for the spectators."""
         return {key: value for key, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def groups(self) -> np.ndarray:
+        """An id for the rows that are one observation: those of an event, and of its duplicates."""
+        ids = self.event_id
+        for shared in () if self.copy_id is None else (self.copy_id, self.event_id):
+            place = np.unique(shared, return_inverse=True)[1]
+            lowest = np.full(len(self), np.iinfo(np.int64).max)
+            np.minimum.at(lowest, place, ids)
+            ids = lowest[place]
+        return ids
 
     def take(self, rows: np.ndarray | slice) -> Self:
         """The events that an index array, a mask or a slice selects."""

@@ -58,6 +58,11 @@ class SplitRule:
             if has_validation:
                 del wanted[Role.VALIDATION]
         roles[free] = _deal(position[free], _counts(wanted, len(sample), int(free.sum())))
+        if sample.copy_id is not None:
+            # Folds, files or event ids can still part duplicates. Only the most held out stay.
+            for role in (Role.TEST, Role.VALIDATION):
+                repeats = np.isin(sample.copy_id, sample.copy_id[roles == role])
+                roles[repeats & (roles < role)] = Role.UNUSED
         if self.size is not None:
             training = np.flatnonzero(roles == Role.TRAIN)
             roles[training] = _deal(position[training], {Role.TRAIN: self.size})
@@ -85,7 +90,7 @@ def _positions(sample: Sample, seed: int) -> np.ndarray:
 
     Any stretch of places thus holds each class and process in its true proportion.
     """
-    draw = mix_bits(mix_bits(sample.event_id.astype(np.uint64)) ^ np.uint64(seed))
+    draw = mix_bits(mix_bits(sample.groups().astype(np.uint64)) ^ np.uint64(seed))
     order = np.argsort(draw)
     ordered = draw[order]
     starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])

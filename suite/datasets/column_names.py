@@ -1,16 +1,19 @@
 """Telling from its name that a column is bookkeeping, which a classifier must not learn from."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 Purpose = Literal["weight", "label", "id", "truth"]
 
 _WEIGHT_WORD = re.compile(r".*(weights?|wgts?|wght)|wt|xsec|xsection|scalefactor")
-_EVENT_NUMBER = re.compile(r"(event|evt|evnt)(id|number|num|nr|no)?|ievt|ievent")
+_EVENT_NUMBER = re.compile(
+    r"(event|evt|evnt)(id|n|num|nr|no|index|idx)?|.*(event|evt)number|ievt|ievent|entry"
+)
 _ID = re.compile(
-    r"(run|lumi|lumiblock|lumisection|luminosityblock|entry|row|sample|dataset|mcchannel|process)"
+    r"(run|lumi|lumiblock|lumisection|luminosityblock|entry|row|sample|dataset|mcchannel|process"
+    r"|subentry|candidate|cand)"
     r"(id|number|num|nr|no|index)?|id|uid|dsid|idx|index|indexlevel\d+|unnamed\d+|bunchcrossing|k?fold"
 )
 _LABEL = re.compile(
@@ -46,8 +49,10 @@ def is_named_event_number(name: str) -> bool:
     return _EVENT_NUMBER.fullmatch("".join(words(name))) is not None
 
 
-def could_number_events(values: np.ndarray) -> bool:
-    """Whole numbers, varied enough that they are not a flag or a column of zeros."""
+def could_number_events(values: Any) -> bool:
+    """Texts or whole numbers, varied enough that they are not a flag or a column of zeros."""
+    if not isinstance(values, np.ndarray):
+        values = np.where(values.isna(), np.nan, values.codes)
     exact = 2.0 ** (np.finfo(values.dtype).nmant + 1) if values.dtype.kind == "f" else np.inf
     is_whole = np.all((values == np.round(values)) & (np.abs(values) < exact))
     return bool(is_whole) and len(np.unique(values)) >= max(

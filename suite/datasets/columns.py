@@ -4,7 +4,7 @@ A column is a 1-D numpy array of numbers, a pandas `Categorical` of text, or an 
 that holds a list of numbers for each event. pandas and awkward are imported only when needed.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -118,16 +118,6 @@ def kind_of_form(form: Any) -> Kind:
     return "other"
 
 
-def as_text(column: Any) -> Any:
-    """A `Categorical` of texts, also for numbers that stand for categories."""
-    import pandas as pd
-
-    coded = pd.Categorical(column)
-    texts = np.array([spell(value) for value in coded.categories], dtype=object)
-    distinct, codes = np.unique(texts, return_inverse=True)
-    return pd.Categorical.from_codes(np.append(codes, -1)[coded.codes], distinct)
-
-
 def spell(value: Any) -> str:
     """One spelling for 1, 1.0 and True, so that the type of a column changes no category."""
     if isinstance(value, bytes):
@@ -137,6 +127,16 @@ def spell(value: Any) -> str:
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return str(value).strip()
+
+
+def as_text(column: Any, spelling: Callable[[Any], str] = spell) -> Any:
+    """A `Categorical` of texts, also for numbers that stand for categories."""
+    import pandas as pd
+
+    coded = pd.Categorical(column)
+    texts = np.array([spelling(value) for value in coded.categories], dtype=object)
+    distinct, codes = np.unique(texts, return_inverse=True)
+    return pd.Categorical.from_codes(np.append(codes, -1)[coded.codes], distinct)
 
 
 def _from_awkward(array: Any) -> Any:

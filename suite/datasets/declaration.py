@@ -113,6 +113,21 @@ class Declaration(TextOptions):
             found[name] = process
         return found
 
+    def formulas(self) -> list[str]:
+        """All that may name a column."""
+        parts = [self, *self.processes.values(), *filter(None, [self.control])]
+        texts = [
+            *(self.variables or ()),
+            *self.spectators,
+            *self.categories,
+            *self.ignore,
+            *(self.sentinels if isinstance(self.sentinels, dict) else ()),
+            *(self.label, self.target, self.event_id, self.fold),
+            *(self.signal_weight, self.background_weight),
+            *(getattr(part, key) for part in parts for key in ("cut", "weight")),
+        ]
+        return [text for text in texts if text]
+
     def conflicts(self) -> Iterator[tuple[str, str]]:
         """(key, explanation) for each key that is right alone, but not beside the others."""
         yield from self._class_conflicts()

@@ -1,10 +1,11 @@
 """From the values of a label column to classes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from suite.datasets.column_names import words
 from suite.datasets.columns import as_text, spell
 from suite.errors import DataError
 
@@ -20,6 +21,8 @@ _OBVIOUS_PAIRS = [
     ({"pos", "positive"}, {"neg", "negative"}),
 ]
 _SIGNAL_WORDS = {word for signal, _ in _OBVIOUS_PAIRS for word in signal}
+_BACKGROUND_WORDS = {word for _, background in _OBVIOUS_PAIRS for word in background}
+_USUAL_BACKGROUNDS = {"qcd", "noise", "fake", "other", "hadron", "minbias", "ttbar"}
 
 
 def label_key(value: Any) -> str:
@@ -34,6 +37,19 @@ def label_key(value: Any) -> str:
 def is_obvious(keys: Sequence[str]) -> bool:
     """Whether these values say by themselves which is signal. -1, 0 and 1 are three classes."""
     return any(set(keys) <= signal | background for signal, background in _OBVIOUS_PAIRS)
+
+
+def likelier_signal(keys: Iterable[str]) -> str:
+    """A guess that does not depend on which comes first in a file."""
+
+    def rank(key: str) -> tuple[Any, ...]:
+        if key.isdecimal():
+            return 0, -int(key)
+        named = {key, *(word for word in words(key) if len(word) > 1)}
+        is_background = bool(named & (_BACKGROUND_WORDS | _USUAL_BACKGROUNDS))
+        return is_background - bool(named & _SIGNAL_WORDS), 1, key
+
+    return min(keys, key=rank)
 
 
 class Labels:
@@ -90,9 +106,10 @@ class Labels:
                 "there is one class. Check the label and the cut, or add the other class's files."
             )
         if len(keys) == 2:
+            likelier = self.spellings[self.codes[likelier_signal(keys)]]
             raise DataError(
                 f"The label {self.formula} has the values {self.listing(keys)}. Say which is "
-                f'signal, as in signal_value = "{self.spellings[self.codes[keys[0]]]}".'
+                f'signal, as in signal_value = "{likelier}".'
             )
         return [text if kept[code] else None for code, text in enumerate(self.spellings)]
 

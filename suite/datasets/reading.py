@@ -11,6 +11,7 @@ from suite.datasets.declaration import TextOptions
 from suite.datasets.formats import chain, one_ahead, open_tables
 from suite.datasets.formulas import Formula, Vocabulary
 from suite.datasets.growing import Growing
+from suite.datasets.spelling import spelt_alike
 from suite.errors import DataError, list_problems
 
 
@@ -29,10 +30,11 @@ def read(
     tables = open_tables(source, text=TextOptions.parse(text))
     if not tables:
         raise DataError("There is nothing to read. Name at least one file.")
+    texts = [formulas] if isinstance(formulas, str) else list(dict.fromkeys(formulas or ()))
+    tables = spelt_alike(tables, [*texts, cut] if cut else texts)
     known = {name: kind for table in tables for name, kind in table.kinds.items()}
     if formulas is None:
-        formulas = [name for name, kind in known.items() if kind not in ("list", "other")]
-    texts = [formulas] if isinstance(formulas, str) else dict.fromkeys(formulas)
+        texts = [name for name, kind in known.items() if kind not in ("list", "other")]
     vocabulary = Vocabulary(known, texts)
     wanted = [vocabulary.parse(each) for each in texts]
     selection = vocabulary.parse(cut) if cut and cut.strip() else None

@@ -1,8 +1,9 @@
 """Matching a data set's formulas with the columns of its files, before any event is used."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from suite.datasets.column_names import DESCRIPTIONS, purpose_of
@@ -16,10 +17,12 @@ from suite.datasets.locations import Location
 from suite.datasets.selection import (
     NOT_IN_EVERY_FILE,
     by_reason,
+    find_class_markers,
     find_event_number,
     some_of,
     sort_columns,
 )
+from suite.datasets.spelling import spelt_alike
 from suite.errors import DataError, list_problems, suggest
 from suite.sample import Finding
 from suite.split import Role
@@ -96,8 +99,10 @@ class _Writer:
         self, locations: Mapping[str, Sequence[tuple[Location, Role]]], control: Sequence[Location]
     ) -> Recipe:
         declared, processes = self.declared, self.declared.named_processes()
-        tables = {name: self._open(found) for name, found in locations.items()}
-        control_tables = self._open([(location, Role.UNUSED) for location in control])
+        *by_process, control_tables = self._open(
+            [*locations.values(), [(location, Role.UNUSED) for location in control]]
+        )
+        tables = dict(zip(locations, by_process, strict=True))
         self.tables = [table for opened in tables.values() for table in opened]
         if not any(set(table.kinds.values()) - {"empty"} for table in self.tables):
             self.problems += [
@@ -116,7 +121,9 @@ class _Writer:
         for spectator in spectators:
             if len(spectator.formula.columns) == 1 and "[" not in spectator.formula.expression:
                 self.taken.setdefault(spectator.formula.columns[0], "a spectator")
-        variables = self._variables(declared.variables or self._default_variables(control_tables))
+        variables = self._variables(
+            declared.variables or self._default_variables(tables, control_tables)
+        )
         self._check_variables(variables, spectators)
         self._note_unused_weights(weights.values())
         inputs = Inputs(
@@ -146,15 +153,21 @@ class _Writer:
         if self.problems:
             raise DataError(list_problems(CANNOT_LOAD, list(dict.fromkeys(self.problems))))
 
-    def _open(self, locations: Sequence[tuple[Location, Role]]) -> dict[EventTable, Role]:
-        opened = {}
-        for location, role in locations:
-            try:
-                table = open_table(location, self.declared, self.declared.categories)
-            except DataError as error:
-                self.problems.append(str(error))
-                continue
-            opened[table] = role
+    def _open(
+        self, groups: Sequence[Sequence[tuple[Location, Role]]]
+    ) -> list[dict[EventTable, Role]]:
+        tables, places = [], []
+        for index, group in enumerate(groups):
+            for location, role in group:
+                try:
+                    tables.append(open_table(location, self.declared, self.declared.categories))
+                    places.append((index, role))
+                except DataError as error:
+                    self.problems.append(str(error))
+        opened: list[dict[EventTable, Role]] = [{} for _ in groups]
+        tables = spelt_alike(tables, self.declared.formulas())
+        for table, (index, role) in zip(tables, places, strict=True):
+            opened[index][table] = role
             self.findings += [Finding("note", note) for note in table.notes]
         return opened
 
@@ -222,9 +235,21 @@ class _Writer:
             remedy = f'To use it, set `weight`, or the weight of one class, to "{unused[0]}".'
             self.findings.append(Finding("warning", problem, remedy))
 
-    def _default_variables(self, control: Iterable[EventTable]) -> list[str]:
+    def _default_variables(
+        self, tables: Mapping[str, Iterable[EventTable]], control: Iterable[EventTable]
+    ) -> list[str]:
         declared = self.declared
+        by_class: dict[str | None, list[EventTable]] = defaultdict(list)
+        for name, process in declared.named_processes().items():
+            by_class[process.class_name] += islice(tables[name], 1)
+            # A cut on one process alone would tell it from the others.
+            if own_cut := self._parse(process.cut):
+                for column in own_cut.columns if len(tables) > 1 else ():
+                    self.taken.setdefault(column, f"read by the cut of {name}")
         plain, reasons = sort_columns([*self.tables, *control], self.taken, declared.ignore)
+        for name in find_class_markers(list(by_class.values()), plain):
+            plain.remove(name)
+            reasons[name] = "constant in each class, like a label"
         plain += [
             name
             for name in declared.categories

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
+import numpy as np
+
 from suite.datasets.column_names import (
     DESCRIPTIONS,
     could_number_events,
@@ -15,7 +17,7 @@ NOT_IN_EVERY_FILE = "not in every file"
 TEXT = "text"
 LISTS = "a list in each event"
 _BY_KIND = {"text": TEXT, "list": LISTS, "empty": "empty", "other": "neither numbers nor text"}
-_ROWS_TO_JUDGE_AN_ID = 2000
+_FEWEST_ROWS, _ROWS_TO_JUDGE = 20, 2000
 
 
 def sort_columns(
@@ -40,14 +42,47 @@ def sort_columns(
             plain.append(name)
         else:
             reasons[name] = next(reason for kind, reason in _BY_KIND.items() if kind in kinds)
+    first = next(iter(tables[0].kinds), None)
+    if first in plain[:-1] and tables[0].is_text and _numbers_the_rows(tables[0], first):
+        plain.remove(first)
+        reasons[first] = "it numbers the rows"
     return plain, reasons
+
+
+def _numbers_the_rows(table: EventTable, name: str) -> bool:
+    """Whole numbers that never repeat, though by chance ten pairs would: a saved index."""
+    values = table.head([name], _ROWS_TO_JUDGE).columns[name].astype(np.float64)
+    if len(values) < _FEWEST_ROWS or np.any(values != np.round(values)):
+        return False
+    return len(np.unique(values)) == len(values) and len(values) ** 2 > 20 * np.ptp(values)
+
+
+def find_class_markers(classes: Sequence[Sequence[EventTable]], names: Sequence[str]) -> list[str]:
+    """The columns that have one value at the start of each table, and none in two classes."""
+    if len(classes) < 2 or not all(classes):
+        return []
+    markers = list(names)
+    owners: dict[tuple[str, float], int] = {}
+    for owner, tables in enumerate(classes):
+        for table in tables:
+            head = table.head(markers, _ROWS_TO_JUDGE)
+            markers = [
+                name
+                for name, values in head.columns.items()
+                if len(values) >= _FEWEST_ROWS
+                and np.all(values == values[0])
+                and owners.setdefault((name, float(values[0])), owner) == owner
+            ]
+            if not markers:
+                return []
+    return markers
 
 
 def find_event_number(tables: Sequence[EventTable]) -> str | None:
     """The column that evidently numbers the events in every table, if there is one."""
     for name in filter(is_named_event_number, tables[0].kinds):
-        if all(table.kinds.get(name) == "number" for table in tables) and all(
-            could_number_events(table.head([name], _ROWS_TO_JUDGE_AN_ID).columns[name])
+        if {table.kinds.get(name) for table in tables} in ({"number"}, {"text"}) and all(
+            could_number_events(table.head([name], _ROWS_TO_JUDGE).columns[name])
             for table in tables
         ):
             return name

@@ -9,6 +9,7 @@ from suite.metrics.estimate import effective_size
 from suite.metrics.inputs import as_signal_mask, as_weights, require_positive
 
 _MOST_BINS = 100
+_MOST_CATEGORIES = 10
 _MOST_FOR_EDGES = 20_000
 
 
@@ -95,9 +96,16 @@ class Sculpting:
 
 
 def sculpting(
-    score: np.ndarray, spectator: np.ndarray, weight: np.ndarray, efficiency: float
+    score: np.ndarray,
+    spectator: np.ndarray,
+    weight: np.ndarray,
+    efficiency: float,
+    is_category: bool = False,
 ) -> Sculpting:
-    """How the cut on `score` that keeps `efficiency` of these events depends on `spectator`."""
+    """How the cut on `score` that keeps `efficiency` of these events depends on `spectator`.
+
+    The commonest categories each get a bin; the others share one, whose centre is −1.
+    """
     known = np.isfinite(spectator) & (weight != 0)
     score, spectator, weight = score[known], spectator[known].astype(np.float64), weight[known]
     total = require_positive(weight.sum(), "background with a value of the spectator")
@@ -111,7 +119,14 @@ def sculpting(
 
     # About 15 events pass in each bin, at least.
     n_bins = int(np.clip(effective_size(weight) * efficiency / 15, 3, 20))
-    bins = bin_numbers(spectator, quantile_edges(spectator, n_bins))
+    if is_category:
+        codes, counts = np.unique(spectator, return_counts=True)
+        common = codes[np.argsort(-counts, kind="stable")[: min(n_bins, _MOST_CATEGORIES)]]
+        if len(codes) > len(common) + 1:
+            spectator = np.where(np.isin(spectator, common), spectator, -1)
+        bins = np.unique(spectator, return_inverse=True)[1]
+    else:
+        bins = bin_numbers(spectator, quantile_edges(spectator, n_bins))
     filled = np.flatnonzero(np.bincount(bins, weight) > 0)
     totals, passed, squares = (
         np.bincount(bins, terms)[filled] for terms in (weight, weight * kept, weight**2)

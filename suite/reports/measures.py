@@ -43,7 +43,7 @@ class Events:
     @cached_property
     def _event(self) -> np.ndarray | None:
         """For each row, the first row of its event; `None` if each row is an event."""
-        ids = self.sample.event_id
+        ids = self.sample.groups()
         if np.all(ids[1:] > ids[:-1]):
             return None
         _, first, number = np.unique(ids, return_index=True, return_inverse=True)

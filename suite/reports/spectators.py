@@ -30,7 +30,8 @@ def measure_sculpting(
     found, sample = entry.responses(), data.sample
     rows = _background_rows(data, found.test_rows)
     score = found.test[np.searchsorted(found.test_rows, rows)]
-    return sculpting(score, sample.spectators[spectator][rows], sample.weight[rows], efficiency)
+    values, is_text = sample.spectators[spectator][rows], spectator in sample.spectator_categories
+    return sculpting(score, values, sample.weight[rows], efficiency, is_text)
 
 
 def _background_rows(data: Comparison, rows: np.ndarray) -> np.ndarray:

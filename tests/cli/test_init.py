@@ -23,7 +23,7 @@ def init(tmp_path, monkeypatch):
         text = study.read_text(encoding="utf-8")
         (table,) = tomllib.loads(text)["datasets"].values()
         dataset = load(study.parent, **table)
-        assert not said(check_dataset(dataset), "error")
+        assert not said(check_dataset(dataset).findings, "error")
         return table, dataset.sample, text
 
     return init
@@ -88,6 +88,21 @@ def test_the_label_is_guessed_only_if_obvious(init):
     table, _, text = init("f.csv", "--force")
     assert (table["label"], table["signal_value"]) == ("x2", "g")
     assert "A guess" in text
+
+
+@pytest.mark.parametrize(
+    ("background", "signal"), [("bkg", "higgs"), ("Noise", "Signal"), ("h", "g"), ("9", "10")]
+)
+def test_the_guess_of_the_signal_ignores_which_comes_first(init, background, signal):
+    label = np.where(np.arange(400) < 200, background, signal)
+    pd.DataFrame(gaussians(label=label)).to_csv("f.csv")
+    assert init("f.csv")[0]["signal_value"] == signal
+
+
+def test_a_first_lepton_is_no_trigger(init):
+    n = np.arange(400)
+    pd.DataFrame(gaussians(L1_pt=n % 7 + 0.5, L1_Mu=n % 3 == 0, label=n % 2)).to_csv("f.csv")
+    assert init("f.csv")[1].names == ("a", "b", "L1_pt")
 
 
 def test_odd_names_stay_text(init):

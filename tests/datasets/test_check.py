@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from suite.datasets.check import check_dataset
+from suite.split import Role, SplitRule
 from tests.datasets.making import gaussians, load, said
 
 N = 3000
@@ -14,9 +16,13 @@ def noise(seed):
     return np.random.default_rng(seed).normal(size=N)
 
 
+def found_in(dataset):
+    return list(check_dataset(replace(dataset, findings=())).findings)
+
+
 def check(keys=None, **columns):
     events = {"a": noise(1) + LABEL, "b": noise(2), "label": LABEL, **columns}
-    return check_dataset(load(files=events, **keys or {}))
+    return found_in(load(files=events, **keys or {}))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -39,7 +45,7 @@ def test_ordinary_data_raises_no_alarm(n, seed):
         "sometimes": np.where(rng.random(n) < 0.6, np.nan, rng.normal(size=n)),
         **{f"narrow{i}": rng.normal(0, 0.001, n) for i in range(25)},
     }
-    assert check_dataset(load(files=events, weight="weight")) == []
+    assert found_in(load(files=events, weight="weight")) == []
 
 
 def test_coarse_variables_repeat_by_chance_and_that_is_no_alarm():
@@ -62,7 +68,7 @@ def test_constant_variables_are_named():
 def test_a_rare_flag_is_not_constant():
     n = 300_000
     events = gaussians(n, label=np.arange(n) % 2, rare=np.arange(n) < 2, rarer=np.arange(n) > n - 3)
-    assert check_dataset(load(files=events)) == []
+    assert found_in(load(files=events)) == []
 
 
 @pytest.mark.parametrize("unit", [1, 1e-6, 1e6])
@@ -120,22 +126,51 @@ def test_a_class_needs_a_positive_total_and_enough_events():
     assert "too few events" in said(check({"event_id": "k"}, k=np.arange(N) % 2), "error")
     dataset = load(files=gaussians(label=np.arange(400) % 2))
     one_class = replace(dataset, sample=dataset.sample.take(slice(0, None, 2)))
-    assert "no events in the signal" in said(check_dataset(one_class), "error")
+    assert "no events in the signal" in said(found_in(one_class), "error")
 
 
 def test_a_process_of_a_few_heavy_events_is_pointed_out():
     processes = {"qcd": {"class": "background", "files": gaussians(4, seed=1), "yield": 100}}
     dataset = load(signal=gaussians(), background=gaussians(seed=2), processes=processes)
-    assert "qcd is 20% of its class's yield, but only 4.0" in said(check_dataset(dataset))
+    assert "qcd is 20% of its class's yield, but only 4.0" in said(found_in(dataset))
 
 
 def test_duplicates_are_found_wherever_they_would_cross_the_split():
     events = gaussians(label=np.arange(400) % 2, k=np.arange(400))
-    assert "400 rows are duplicates" in said(check_dataset(load(files=[events, dict(events)])))
-    assert check_dataset(load(files=[events, dict(events)], event_id="k")) == []
-    assert "400 rows are the same" in said(
-        check_dataset(load(files=events, test_files=events)), "error"
-    )
+    assert "400 rows are duplicates" in said(found_in(load(files=[events, dict(events)])))
+    assert found_in(load(files=[events, dict(events)], event_id="k")) == []
+    assert "400 rows are the same" in said(found_in(load(files=events, test_files=events)), "error")
     assert "400 rows appear in two classes" in said(
-        check_dataset(load(signal=events, background=events))
+        found_in(load(signal=events, background=events))
     )
+
+
+@pytest.mark.parametrize(
+    "rule", [SplitRule(), SplitRule(size=300), SplitRule(fold=1, folds=3)], ids=str
+)
+@pytest.mark.parametrize("keys", [{}, {"event_id": "k"}])
+def test_no_duplicate_trains_while_its_twin_is_held_out(rule, keys):
+    events = pd.DataFrame(gaussians(500, label=np.arange(500) % 2))
+    thrice = pd.concat([events] * 3).sample(frac=1, random_state=0)
+    thrice = thrice.assign(k=np.arange(1500) // 2)
+    sample = check_dataset(load(files=thrice, variables=["a", "b"], **keys)).sample
+    roles, a = rule.roles(sample), sample.features[:, 0]
+    assert np.count_nonzero(roles == Role.TRAIN) > 150
+    assert not set(a[roles == Role.TRAIN]) & set(a[roles == Role.TEST])
+    if keys:
+        pairs = roles.reshape(-1, 2)
+        assert not np.any((pairs == Role.TRAIN).any(axis=1) & (pairs == Role.TEST).any(axis=1))
+
+
+def test_training_files_lose_the_rows_that_the_test_files_repeat():
+    events = pd.DataFrame(gaussians(1000, label=np.arange(1000) % 2))
+    dataset = check_dataset(load(files=events[:600], test_files=events[500:]))
+    assert "100 rows are the same" in said(dataset.findings, "warning")
+    roles = SplitRule().roles(dataset.sample)
+    assert np.flatnonzero(roles == Role.UNUSED).tolist() == list(range(500, 600))
+
+
+def test_a_fold_formula_that_splits_events_is_an_error():
+    event = np.arange(N) // 3
+    assert "`fold` differs within an event" in said(check({"fold": "Entry$"}, event=event), "error")
+    assert check({"fold": "event + 1"}, event=event) == []

@@ -16,35 +16,64 @@ _MOST_COPIES = 50
 _MOST_PAIRS_COMPARED = 2000
 
 
-def check_duplicates(sample: Sample, excerpt: Excerpt) -> Iterator[Finding]:
+def copy_ids(sample: Sample, excerpt: Excerpt) -> np.ndarray | None:
+    """For each row, the first that has the same values; None if no row repeats another."""
+    earlier, later = _identical_rows(sample, excerpt)
+    if len(later) == 0:
+        return None
+    first = np.arange(len(sample))
+    first[later] = earlier
+    return first
+
+
+def check_duplicates(sample: Sample) -> Iterator[Finding]:
+    """`sample.copy_id` is as `copy_ids` gave it."""
     yield from _shared_ids(sample)
-    first, second = _identical_rows(sample, excerpt)
+    yield from _events_across_folds(sample)
+    if sample.copy_id is None:
+        return
     if sample.given_role is not None:
-        roles = sample.given_role
-        across = int(np.count_nonzero(roles[first] != roles[second]))
-        share = across / max(int(np.count_nonzero(roles != Role.TRAIN)), 1)
-        if share >= _SHARE_THAT_MATTERS:
+        trains = sample.given_role == Role.TRAIN
+        across = np.isin(sample.copy_id[~trains], sample.copy_id[trains])
+        if across.any():
             yield Finding(
-                "error" if share > 0.5 else "warning",
-                f"{across:,} rows are the same in the training files and the held-out ones.",
+                "error" if across.mean() > 0.5 else "warning",
+                f"{across.sum():,} rows are the same in the training files and the held-out "
+                "ones, so they cannot train.",
                 "Give each part its own events, or list the files once, to be split for you.",
             )
         return
     groups = groups_of(sample)
-    apart = sample.event_id[first] != sample.event_id[second]
-    in_two_classes = groups[first] != groups[second]
+    apart = sample.event_id[sample.copy_id] != sample.event_id
+    in_two_classes = groups[sample.copy_id] != groups
     if (count := np.count_nonzero(in_two_classes)) >= _SHARE_THAT_MATTERS * len(sample):
         yield Finding(
             "warning",
             f"{count:,} rows appear in two classes with the same values.",
             "Check that no file is listed for both, and that their cuts do not overlap.",
         )
-    if (count := np.count_nonzero(apart & ~in_two_classes)) >= _SHARE_THAT_MATTERS * len(sample):
+    if count := np.count_nonzero(apart & ~in_two_classes):
         yield Finding(
-            "warning",
-            f"{count:,} rows are duplicates of others. A copy may train while its twin tests, "
-            "which flatters methods that memorise.",
-            "Remove the copies, or set `event_id` to something that they share.",
+            "warning" if count >= _SHARE_THAT_MATTERS * len(sample) else "note",
+            f"{count:,} rows are duplicates of others. No copy trains while its twin tests, but "
+            "each counts in the yield.",
+            "If that is not meant, remove the copies.",
+        )
+
+
+def _events_across_folds(sample: Sample) -> Iterator[Finding]:
+    """Only neighbouring rows count: ids may repeat by chance between runs or files."""
+    if sample.fold_id is None:
+        return
+    event, fold, process = (
+        each[1:] == each[:-1] for each in (sample.event_id, sample.fold_id, sample.process)
+    )
+    if (count := np.count_nonzero(event & process & ~fold)) >= _SHARE_THAT_MATTERS * len(sample):
+        yield Finding(
+            "error",
+            f"`fold` differs within an event in {count:,} rows, so an event would both train "
+            "and test.",
+            "Compute `fold` from the event id, or remove it.",
         )
 
 
@@ -62,7 +91,7 @@ def _shared_ids(sample: Sample) -> Iterator[Finding]:
 
 
 def _identical_rows(sample: Sample, excerpt: Excerpt) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of equal rows; none where the variables are so coarse that chance would make them."""
+    """Each duplicate's first row, and its own. None where variables are coarse enough to tie."""
     nothing = np.empty(0, np.intp), np.empty(0, np.intp)
     chance = np.array([_chance_of_a_tie(values[:2000]) for values in excerpt.columns])
     varied = np.argsort(chance)[:_COLUMNS_HASHED]
@@ -82,13 +111,13 @@ def _identical_rows(sample: Sample, excerpt: Excerpt) -> tuple[np.ndarray, np.nd
     ordered = np.sort(keys)
     if not np.any(ordered[1:] == ordered[:-1]):
         return nothing
-    order = np.argsort(keys)
+    order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
     copies = np.diff(starts, append=len(keys))
     tied = np.flatnonzero(
         (ordered[1:] == ordered[:-1]) & np.repeat(copies <= _MOST_COPIES, copies)[1:]
     )
-    first, second = order[tied], order[tied + 1]
+    first, second = order[np.repeat(starts, copies)[tied]], order[tied + 1]
     same = np.ones(len(tied), bool)
     for start in range(0, len(tied), _MOST_PAIRS_COMPARED):
         pairs = slice(start, start + _MOST_PAIRS_COMPARED)

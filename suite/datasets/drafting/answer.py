@@ -11,7 +11,7 @@ from suite.datasets.drafting.draft import Draft
 from suite.datasets.formats import chain
 from suite.datasets.formats.base import EventTable
 from suite.datasets.formulas import Formula
-from suite.datasets.labels import is_obvious, label_key
+from suite.datasets.labels import is_obvious, label_key, likelier_signal
 from suite.datasets.selection import some_of
 from suite.errors import DataError
 
@@ -44,10 +44,8 @@ def add_answer(
     if signal_value is not None:
         draft.set("signal_value", signal_value)
     elif len(values) == 2 and not is_obvious(list(values)):
-        first, second = values.values()
-        signal, other = (
-            (max(first, second), min(first, second)) if first.isdigit() else (first, second)
-        )
+        signal = values.pop(likelier_signal(values))
+        (other,) = values.values()
         comment = f"A guess: {signal} is the signal. If it is {other}, change `signal_value`."
         draft.set("signal_value", signal, comment)
 

@@ -21,6 +21,7 @@ from suite.datasets.formats.base import EventTable
 from suite.datasets.formulas import Formula
 from suite.datasets.recipe import Piece, Recipe
 from suite.datasets.selection import LISTS, TEXT, find_event_number, some_of, sort_columns
+from suite.datasets.spelling import spelt_alike
 from suite.errors import DataError
 from suite.sample import Sample
 
@@ -44,7 +45,10 @@ def draft_dataset(
     add_sources(draft, sources)
     named = {name: keys["files"] for name, keys in draft.table.get("processes", {}).items()}
     by_process = {name: open_tables(files) for name, files in (named or draft.table).items()}
-    tables = [table for opened in by_process.values() for table in opened]
+    asked = filter(None, (label, target))
+    tables = spelt_alike([table for opened in by_process.values() for table in opened], asked)
+    in_order = iter(tables)
+    by_process = {name: list(islice(in_order, len(opened))) for name, opened in by_process.items()}
     if target:
         draft.set("target", target)
     elif "files" in draft.table:
@@ -77,8 +81,11 @@ def _propose_variables(draft: Draft, tables: Sequence[EventTable]) -> list[str]:
     for name in known.keys() - taken.keys():
         if _TRUTH_WORDS.intersection(words(name)):
             taken[name] = "named like truth from the simulation"
-        elif _TRIGGER.match(name):
-            taken[name] = "trigger and quality flags, which belong in a cut"
+    # L1_pt may as well be the first lepton's.
+    flags = [name for name in known if _TRIGGER.match(name) and known[name] == "number"]
+    for name, values in tables[0].head(flags, _ROWS_OF_A_LATER_CHUNK).columns.items():
+        if np.isin(values, (0, 1)).all():
+            taken.setdefault(name, "trigger and quality flags, which belong in a cut")
     plain, reasons = sort_columns(tables, taken)
     texts = [name for name, reason in reasons.items() if reason == TEXT]
     lists = [name for name, reason in reasons.items() if reason == LISTS]

@@ -24,6 +24,7 @@ class EventTable:
     name: str
     kinds: Mapping[str, Kind]
     notes: Sequence[str] = ()
+    is_text = False
     # The number of rows, where that is known without reading them.
     stated_rows: int | None = None
 

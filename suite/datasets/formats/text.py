@@ -32,6 +32,8 @@ _MOST_LINES_IN_A_FIELD = 1000
 
 
 class TextTable(EventTable):
+    is_text = True
+
     def __init__(
         self, location: FileLocation, options: TextOptions, as_text: Collection[str], zipped: bool
     ):

@@ -92,7 +92,7 @@ def test_a_sample_too_large_to_hold_is_refused_before_it_is_made():
 )
 def test_the_other_tasks_pass_the_data_check_and_can_be_learnt(table, least_score):
     dataset = open_generator(table | {"events": 4000}).load()
-    assert not [finding for finding in check_dataset(dataset) if finding.level != "note"]
+    assert not [finding for finding in check_dataset(dataset).findings if finding.level != "note"]
     X, y = dataset.sample.features, dataset.sample.target
     task = {"task": "regression"} if dataset.sample.task == "regression" else {}
     model = suite.book("lightgbm", n_estimators=100, n_jobs=1, **task).fit(X[::2], y[::2])
