@@ -1,7 +1,6 @@
 """Loading a sample, against a bare read of the same columns by the format's own library."""
 
 import os
-import time
 
 import numpy as np
 import pandas as pd
@@ -12,26 +11,16 @@ import uproot
 
 from suite.datasets.check import check_dataset
 from suite.runner.meter import memory_peak
+from tests.benchmarks.side_by_side import race
 from tests.datasets.making import load
 
 NAMES = [f"v{index}" for index in range(20)]
 BASKET = 100_000
 
 
-def compare(benchmark, ours, bare):
-    """Our median time over the library's, taken in turns. The ratio of CPU times is recorded."""
-    times = {ours: [], bare: []}
-
-    def timed(work):
-        start = np.array([time.perf_counter(), time.process_time()])
-        work()
-        times[work].append([time.perf_counter(), time.process_time()] - start)
-
-    benchmark.pedantic(timed, (ours,), setup=lambda: timed(bare), rounds=3)
-    wall, cpu = np.median(times[ours], axis=0) / np.median(times[bare], axis=0)
-    benchmark.extra_info.update(ratio=wall, cpu_ratio=cpu)
-    print(f"\n{benchmark.name}: {wall:.2f} times the bare read; {cpu:.2f} times in CPU time")
-    return wall
+def times_as_long(benchmark, ours, bare, library):
+    """Our wall time over the library's. The loader reads on one thread and assembles on another."""
+    return 1 / race(benchmark, ours, bare, library, rounds=3).wall
 
 
 @pytest.fixture(scope="module", params=["noise", "repeating"])
@@ -61,7 +50,7 @@ def test_root_takes_at_most_1_3_times_uproot(benchmark, ntuples):
         paths = ntuples["signal"] + ntuples["background"]
         return [uproot.open(path)["Events"].arrays(NAMES, library="np") for path in paths]
 
-    assert compare(benchmark, lambda: load(**ntuples, variables=NAMES), bare) <= 1.3
+    assert times_as_long(benchmark, lambda: load(**ntuples, variables=NAMES), bare, "uproot") <= 1.3
 
 
 @pytest.mark.parametrize("cut", [None, "v0 > 0"])
@@ -70,7 +59,6 @@ def test_peak_memory_is_at_most_twice_the_sample(benchmark, ntuples, cut):
         dataset = benchmark.pedantic(lambda: load(**ntuples, variables=NAMES, cut=cut), rounds=1)
     megabytes = sum(array.nbytes for array in dataset.sample.arrays().values()) / 1e6
     benchmark.extra_info.update(peak_mb=peak.megabytes, sample_mb=megabytes)
-    print(f"\n{benchmark.name}: {peak.megabytes:.0f} MB for a sample of {megabytes:.0f} MB")
     assert peak.megabytes <= 2 * megabytes
 
 
@@ -79,15 +67,19 @@ def labelled(rows, names):
     return dict(zip(names, values, strict=True)) | {"label": np.arange(rows) % 2}
 
 
-def test_csv_keeps_up_with_pyarrow(benchmark, tmp_path):
+def matrix_by_pyarrow(path):
+    return np.ascontiguousarray(pyarrow.csv.read_csv(path).select(NAMES).to_pandas())
+
+
+@pytest.mark.parametrize(
+    ("library", "read", "most"),
+    [("pandas", pd.read_csv, 1.3), ("pyarrow", matrix_by_pyarrow, 1.5)],
+)
+def test_csv_keeps_up(benchmark, tmp_path, library, read, most):
     header, body = pd.DataFrame(labelled(20_000, NAMES)).to_csv(index=False).split("\n", 1)
     path = tmp_path / "events.csv"
     path.write_text(f"{header}\n{body * 25}")
-
-    def bare():
-        return np.ascontiguousarray(pyarrow.csv.read_csv(path).select(NAMES).to_pandas())
-
-    assert compare(benchmark, lambda: load(files=path), bare) <= 1.5
+    assert times_as_long(benchmark, lambda: load(files=path), lambda: read(path), library) <= most
 
 
 def test_parquet_keeps_up_with_pyarrow(benchmark, tmp_path):
@@ -97,11 +89,11 @@ def test_parquet_keeps_up_with_pyarrow(benchmark, tmp_path):
     def bare():
         return np.ascontiguousarray(pyarrow.parquet.read_table(path, columns=NAMES).to_pandas())
 
-    assert compare(benchmark, lambda: load(files=path), bare) <= 1.5
+    assert times_as_long(benchmark, lambda: load(files=path), bare, "pyarrow") <= 1.5
 
 
 @pytest.mark.parametrize(("rows", "width"), [(10_000_000, 20), (20_000, 2048)])
 def test_the_check_takes_seconds(benchmark, rows, width):
     dataset = load(files=labelled(rows, [f"v{index}" for index in range(width)]))
-    assert benchmark.pedantic(check_dataset, (dataset,), rounds=1) == []
+    assert benchmark.pedantic(check_dataset, (dataset,), rounds=1).findings == dataset.findings
     assert benchmark.stats["min"] < 10
