@@ -48,7 +48,7 @@ def run(
         print("Interrupted. Finished cells are kept; the same command resumes.", file=sys.stderr)
         raise typer.Exit(EXIT_INTERRUPTED) from None
     print_summary(summary)
-    if (summary.table["status"] == "error").any():
+    if any("error" in (row["status"], row["systematics_status"]) for row in summary.rows):
         raise typer.Exit(EXIT_CELL_FAILED)
 
 
