@@ -1,5 +1,6 @@
 """From raw columns to a data set: classes, processes, their scales, and the cut flow."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -289,10 +290,11 @@ def _loss(name: str, flow: Mapping[str, Mapping[int, np.ndarray]], codes: list[i
     return f"There are no rows in {name}."
 
 
-def _natural_order(text: str) -> tuple[float, str]:
-    """Numbers by their value, before words."""
+def _natural_order(text: str) -> tuple[float, str, str]:
+    """Numbers by their value, before words; and "bin2" before "bin10"."""
     is_number = text.lstrip("-").replace(".", "", 1).isdecimal() and text.count("-") < 2
-    return float(text) if is_number else np.inf, text
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
+    return float(text) if is_number else np.inf, padded, text
 
 
 def _values_of(sample: Sample, name: str) -> np.ndarray:

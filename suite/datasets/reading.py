@@ -30,7 +30,10 @@ def read(
     tables = open_tables(source, text=TextOptions.parse(text))
     if not tables:
         raise DataError("There is nothing to read. Name at least one file.")
-    texts = [formulas] if isinstance(formulas, str) else list(dict.fromkeys(formulas or ()))
+    listed = [formulas] if isinstance(formulas, str) else () if formulas is None else formulas
+    texts = list(dict.fromkeys(listed))
+    if not all(isinstance(each, str) for each in (*texts, cut or "")):
+        raise DataError('Give each formula, and the cut, as text, such as "x0" or "pt > 20".')
     tables = spelt_alike(tables, [*texts, cut] if cut else texts)
     known = {name: kind for table in tables for name, kind in table.kinds.items()}
     if formulas is None:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -339,14 +339,22 @@ class _Writer:
         spectators: tuple[Variable, ...],
         shared: Sequence[Formula | None],
     ) -> Part:
-        whole_cuts = filter(None, map(self._parse, (self.declared.cut, process.cut)))
-        cuts = tuple(condition for cut in whole_cuts for condition in cut.conditions())
+        cuts = (*self._conditions(self.declared.cut), *self._conditions(process.cut))
         watched = [spectator.formula for spectator in spectators]
         formulas = list(filter(None, [*shared, *watched, *weights.values(), *cuts]))
         for index, table in enumerate(tables):
             self._check_formulas(table, formulas, is_first=index == 0)
         columns = dict.fromkeys(column for formula in formulas for column in formula.columns)
         return Part(name, process, tables, weights, cuts, spectators, tuple(columns))
+
+    def _conditions(self, cut: str | None) -> list[Formula]:
+        """The steps of the cut flow, each under the words that the user wrote."""
+        if not cut or not (whole := self._parse(cut)):
+            return []
+        steps, written = whole.conditions(), Formula.parse(cut, self.columns).conditions()
+        if len(steps) != len(written):
+            return steps
+        return [replace(step, name=own.name) for step, own in zip(steps, written, strict=True)]
 
     def _control(
         self,

@@ -50,7 +50,7 @@ def as_signal_mask(y: ArrayLike) -> np.ndarray:
         known = (labels == high) | background
     else:
         words = np.char.lower(labels.astype(str))
-        signal = np.isin(words, [*_SIGNAL_WORDS, "1", "true"])
+        signal = np.isin(words, [*_SIGNAL_WORDS, "1", "+1", "true"])
         known = signal | np.isin(words, [*_BACKGROUND_WORDS, "0", "-1", "false"])
     if not known.all():
         found = ", ".join(np.unique(labels.astype(str))[:6])

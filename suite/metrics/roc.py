@@ -61,7 +61,7 @@ class Roc:
         area = float(wins / self._signal_total / self._background_total)
         if -1e-9 < area < 1 + 1e-9:
             return min(max(area, 0.0), 1.0)  # only rounding is removed
-        message = f"Negative weights take the AUC to {area:.3g}, outside [0, 1]. Use more events."
+        message = f"Negative weights take the AUC to {area:.6g}, outside [0, 1]. Use more events."
         warnings.warn(message, RuntimeWarning, stacklevel=4)
         return area
 

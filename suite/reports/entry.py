@@ -174,8 +174,10 @@ class Entry:
         gap = self.gap
         if gap is None or not self.quality:
             return False
-        relative = _LEAST_RELATIVE_GAP * abs(self.rank_value.value)
-        least = _LEAST_AUC_GAP if "auc" in self.quality else relative
+        least = _LEAST_RELATIVE_GAP * abs(self.rank_value.value)
+        if "auc" in self.quality:
+            # Near 1 there is no room for a large gap: 0.999 against 0.990 is a tenth of the faults.
+            least = min(_LEAST_AUC_GAP, abs(1 - self.rank_value.value) / 2)
         return gap.value > max(_GAP_ERRORS * gap.error, least)
 
     def ks(self, class_name: str) -> float | None:

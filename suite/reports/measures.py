@@ -1,6 +1,7 @@
 """The figures of merit that the report quotes for each task, and the events they are taken on."""
 
 import hashlib
+import warnings
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,10 +57,11 @@ class Events:
         return hashlib.sha256(content.astype("<i8").data).hexdigest()[:16]
 
     def independent(self, rows: np.ndarray) -> np.ndarray:
-        """One of `rows` for each event among them."""
+        """One of `rows` for each event and process: each process's files may count from 1."""
         if self._event is None:
             return rows
-        return rows[np.unique(self._event[rows], return_index=True)[1]]
+        key = self._event[rows] * len(self.sample.process_names) + self.sample.process[rows]
+        return rows[np.unique(key, return_index=True)[1]]
 
     def measure(
         self, rows: np.ndarray, score: np.ndarray, ranking_only: bool = False
@@ -69,7 +71,10 @@ class Events:
         if task == "binary":
             roc = Roc(target == 1, score, weight)
             points = {} if ranking_only else WORKING_POINTS
-            found = {"auc": roc.auc()} | {key: roc.efficiency_at(b) for key, b in points.items()}
+            with warnings.catch_warnings():  # the verdict says if an AUC is above 1
+                warnings.filterwarnings("ignore", "Negative weights take the AUC")
+                auc = roc.auc()
+            found = {"auc": auc} | {key: roc.efficiency_at(b) for key, b in points.items()}
         elif task == "multiclass":
             functions = (log_loss,) if ranking_only else (log_loss, accuracy, f1)
             found = {function.__name__: function(target, score, weight) for function in functions}

@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from suite.metrics import effective_size
 from suite.reports.comparison import FALSE_ALARM_RATE, Comparison
+from suite.reports.control import mismodelled_inputs
 from suite.reports.entry import Entry
 from suite.reports.results import Results
 from suite.reports.search.remarks import search_remarks
@@ -17,6 +21,8 @@ from suite.reports.wording import (
     seconds,
     with_error,
 )
+
+_FEWEST_TESTED = 10
 
 
 class Remark(NamedTuple):
@@ -37,7 +43,7 @@ def remarks(data: Comparison) -> list[Remark]:
     search = list(map(Remark._make, search_remarks(data)))
     if search and data.ranked[0].cell.point:  # a scan has many of these, and a section of its own
         return [*search, *_best(data), *_failures(data)]
-    return [remark for part in (search, *parts, _failures(data)) for remark in part]
+    return [remark for part in (search, *parts, _control(data), _failures(data)) for remark in part]
 
 
 def _best(data: Comparison) -> Iterator[Remark]:
@@ -48,15 +54,28 @@ def _best(data: Comparison) -> Iterator[Remark]:
         text += f" at {data.size:,} training events"
     yield Remark("Best", f"{text}, and fits in {seconds(fit.median)}." if fit else f"{text}.")
     value, error = best.rank_value
-    if data.sample.task == "binary" and value - 0.5 <= 3 * error:
+    if (tested := _fewest_tested(data)) < _FEWEST_TESTED:
+        text = (
+            f"A class has only {counted(max(round(tested), 1), 'effective test event')}, so "
+            "neither the ranking nor its errors can be trusted. Add events, or set `folds`."
+        )
+        yield Remark("Caution", text)
+    elif data.sample.task == "binary" and value - 0.5 <= 3 * error:
         yield Remark("Caution", "No method is clearly better than chance (AUC 0.5).")
     elif data.sample.task == "binary" and value > 0.9995:
         text = "The separation is almost perfect: check that no input gives the label away."
-        yield Remark("Caution", text)
+        yield Remark("Caution", text + " Negative weights take the AUC above 1." * (value > 1))
     if constant := [entry.name for entry in data.ranked if entry.constant]:
         yield Remark(
             "Caution", f"The score is constant for {listed(constant)}: nothing was learnt."
         )
+
+
+def _fewest_tested(data: Comparison) -> float:
+    """The effective size of the smallest class among the test events."""
+    sample, rows = data.sample, data.events.independent(data.ranked[0].responses().test_rows)
+    classes = np.zeros(len(rows)) if sample.task == "regression" else sample.target[rows]
+    return min(effective_size(sample.weight[rows[classes == each]]) for each in np.unique(classes))
 
 
 def _ties(data: Comparison) -> Iterator[Remark]:
@@ -131,6 +150,19 @@ def _sculpting(data: Comparison) -> Iterator[Remark]:
             yield Remark(
                 "Sculpting", f"The background's {spectator} is reshaped by {listed(names)}."
             )
+
+
+def _control(data: Comparison) -> Iterator[Remark]:
+    if data.dataset.control is None:
+        return
+    if names := mismodelled_inputs(data):
+        text = (
+            f"The control sample and the simulation differ in {listed(names)}. "
+            "A method that relies on such an input may do worse on data than it does here."
+        )
+        yield Remark("Caution", text)
+    else:
+        yield Remark("Control", "No input clearly differs between data and the simulation.")
 
 
 def _failures(data: Comparison) -> Iterator[Remark]:

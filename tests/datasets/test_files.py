@@ -81,6 +81,19 @@ def test_the_cut_flow_has_a_step_for_each_condition_and_for_zero_weights():
     assert flow(dataset, "background")[-1] == ("z>0", 2, 2)
 
 
+def test_the_cut_flow_keeps_the_users_own_names():
+    events = {"a": [1, 2, 3]}
+    dataset = load(signal=events, background=events, variables="d := 2*a", cut="d > 2 && a < 3")
+    assert flow(dataset, "signal")[1:] == [("d > 2", 2, 2), ("a < 3", 1, 1)]
+
+
+def test_text_spectators_keep_their_texts_in_natural_order():
+    events = {"a": [1, 2, 3], "period": ["B10", "B9", None]}
+    sample = load(signal=events, background=events, spectators="period").sample
+    assert (sample.categories, sample.spectator_categories) == ({}, {"period": ("B9", "B10")})
+    assert_array_equal(sample.spectators["period"][:3], [1, 0, np.nan])
+
+
 @pytest.mark.parametrize(
     ("cut", "message"),
     [

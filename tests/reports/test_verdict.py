@@ -6,7 +6,7 @@ import pytest
 from suite.reports import load
 from suite.reports.comparison import tie_limit
 from suite.reports.verdict import sentences
-from suite.split import SplitRule
+from suite.split import Role, SplitRule
 from tests.reports.stores import HandMadeRun, blurred, gaussians, memorising
 
 
@@ -124,3 +124,38 @@ def test_lower_is_better_for_regression(tmp_path):
     run.add("rough", blurred(1))
     run.add("fine", blurred(0.5))
     assert "fine is best, with RMSE 0." in verdict(tmp_path)
+
+
+def test_a_perfect_auc_on_a_handful_of_events_is_not_trusted(tmp_path):
+    HandMadeRun(tmp_path, gaussians(20)).add("lucky", lambda sample, role: sample.target * 1.0)
+    assert "only 3 effective test events" in verdict(tmp_path)
+    assert "almost perfect" not in verdict(tmp_path)
+
+
+def test_overtraining_is_named_when_the_auc_leaves_no_room_for_a_large_gap(tmp_path):
+    def sharp(sample, role):
+        noise = np.random.default_rng(0).normal(0, 0.28, len(sample))
+        return sample.target + noise * (role != Role.TRAIN)
+
+    HandMadeRun(tmp_path, gaussians(8000)).add("forest", sharp)
+    (forest,) = load(tmp_path)["toy"].ranked
+    assert forest.gap.value < 0.01
+    assert forest.overtrained
+
+
+@pytest.mark.parametrize(("shift", "said"), [(0, "No input clearly"), (0.4, "differ in b.")])
+def test_an_input_that_the_control_sample_contradicts_is_named(tmp_path, shift, said):
+    sample = gaussians(4000, names=("a", "b"))
+    control = sample.take(np.flatnonzero(sample.target == 0)[:1000])
+    control.features[:, 1] += shift
+    HandMadeRun(tmp_path, sample, control=control).add("exact", blurred(0))
+    assert said in verdict(tmp_path)
+
+
+def test_both_classes_are_tested_when_each_numbers_its_events_from_zero(tmp_path):
+    sample = gaussians(2000)
+    sample = sample.take(np.argsort(sample.target, kind="stable"))
+    ids = np.concatenate([np.arange(count) for count in np.bincount(sample.target)])
+    HandMadeRun(tmp_path, replace(sample, event_id=ids)).add("forest", memorising)
+    (forest,) = load(tmp_path)["toy"].ranked
+    assert max(forest.ks("signal"), forest.ks("background")) < 1e-6

@@ -6,24 +6,20 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from suite.errors import DataError
-from suite.metrics import UndefinedError, ks_test
 from suite.reports.comparison import Comparison
+from suite.reports.control import Simulated, agreement, control_of, is_signal, values_of
 from suite.reports.entry import Entry
 from suite.reports.figures.axes import axes_or_new, error_bars, title
 from suite.reports.figures.histograms import choose_bins, draw_distributions, draw_filled
-from suite.reports.measures import Events
 from suite.reports.palette import FAINT, INK, MUTED, SIGNAL_COLOUR
 from suite.reports.wording import p_value
-from suite.sample import SIGNAL, Sample
 from suite.split import yield_weights
 
 
 def control_variable(data: Comparison, name: str, ax: Axes | None = None) -> Axes:
     """One input in the control sample and in the simulation. The ratio hangs below `ax`."""
-    ax, control, inputs = axes_or_new(ax), _control(data), data.inputs
-    observed = control.features[:, inputs.index(name)].astype(np.float64)
-    simulated = inputs.rows, inputs.column(name), inputs.weight
-    _compare(ax, data, observed, simulated, inputs.categories.get(name, ()))
+    ax = axes_or_new(ax)
+    _compare(ax, data, *values_of(data, name), data.inputs.categories.get(name, ()))
     title(ax, name)
     return ax
 
@@ -44,44 +40,28 @@ def control_response(data: Comparison, method: str | Entry, ax: Axes | None = No
     return ax
 
 
-def _control(data: Comparison) -> Sample:
-    if data.dataset.control is None:
-        raise DataError(f"{data.name!r} has no control sample. Add `control` to the study.")
-    return data.dataset.control
-
-
 def _compare(
     ax: Axes,
     data: Comparison,
     observed: np.ndarray,
-    simulated: tuple[np.ndarray, np.ndarray, np.ndarray],
+    simulated: Simulated,
     categories: Sequence[str] = (),
 ) -> None:
-    (rows, values, weight), control, sample = simulated, _control(data), data.sample
+    (rows, values, weight), control = simulated, control_of(data)
     bins = choose_bins([(values, weight), (observed, control.weight)], categories)
     expected, seen = bins.fill(values, weight), bins.fill(observed, control.weight)
-    is_signal = (sample.target[rows] == SIGNAL) & (sample.task == "binary")
-    single = np.isin(rows, data.events.independent(rows))
-    tested = Events(control).independent(np.arange(len(control)))
-
-    def agreement(part: np.ndarray) -> str:
-        # Missing values count as the lowest, so that a difference in their share is seen.
-        a, b = (np.where(np.isnan(x), -np.inf, x) for x in (observed[tested], values[part]))
-        try:
-            return p_value(ks_test(a, b, control.weight[tested], weight[part]).pvalue)
-        except UndefinedError:
-            return "undefined"
-
-    remark = f"KS p: {agreement(single)}"
-    if is_signal.any():
-        remark += f" (without signal: {agreement(single & ~is_signal)})"
+    signal = is_signal(data, rows)
+    whole, *rest = (
+        "undefined" if p is None else p_value(p) for p in agreement(data, observed, simulated)
+    )
+    remark = f"KS p: {whole}" + (f" (without signal: {rest[0]})" if rest else "")
     draw_distributions(
         ax, bins, [expected], ["simulation"], [MUTED], f"{remark}  data ●", seen.share.max()
     )
-    if is_signal.any():
-        part = bins.fill(values[is_signal], weight[is_signal]).share
+    if signal.any():
+        part = bins.fill(values[signal], weight[signal]).share
         floor = max(ax.get_ylim()[0], 0)
-        draw_filled(ax, bins, part * weight[is_signal].sum() / weight.sum(), SIGNAL_COLOUR, floor)
+        draw_filled(ax, bins, part * weight[signal].sum() / weight.sum(), SIGNAL_COLOUR, floor)
     filled = seen.share > 0
     error_bars(ax, bins.centres[filled], seen.share[filled], seen.error[filled], INK)
 

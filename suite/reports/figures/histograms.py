@@ -77,7 +77,8 @@ def choose_bins(
     parts = [finite for part in parts if len(finite := part[np.isfinite(part)])] or [np.zeros(1)]
     levels, counts = np.unique(np.concatenate(parts), return_counts=True)
     if categories:
-        common = levels[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]]
+        commonest = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
+        common = levels[commonest] if len(levels) > _MOST_CATEGORIES else levels
         names = [categories[int(code)] for code in common]
         names += ["others"] * (len(categories) > len(common))
         return Bins(np.arange(len(names) + 1) - 0.5, common, names)
