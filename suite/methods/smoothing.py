@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import ndtr
 
+from suite.jit import kernel
+
 _WIDTHS_PER_OCTAVE = 4
 
 
@@ -12,52 +14,61 @@ def smooth_353qh(contents: np.ndarray, times: int) -> np.ndarray:
     Running medians of 3, 5 and 3 bins remove outliers; Q rounds the flat tops that they leave; H
     is a running mean. "Twice" does the same to the residuals, and adds them back.
     """
+    scratch = np.empty(len(contents))
     for _ in range(times if len(contents) >= 3 else 0):
-        trend = _353qh(contents)
-        contents = np.maximum(trend + _353qh(contents - trend), 0)
+        trend = contents.astype(np.float64)
+        _353qh(trend, scratch)
+        residuals = contents - trend
+        _353qh(residuals, scratch)
+        contents = np.maximum(trend + residuals, 0)
     return contents
 
 
-def _353qh(contents: np.ndarray) -> np.ndarray:
-    z = _running_median_of_3(contents)
-    for end, inwards in ((0, 1), (-1, -1)):
-        near, far = z[end + inwards], z[end + 2 * inwards]
-        z[end] = sorted([z[end], near, 3 * near - 2 * far])[1]
-    z = _round_flat_tops(_running_median_of_3(_running_median_of_5(z)))
-    z[1:-1] = (z[:-2] + 2 * z[1:-1] + z[2:]) / 4
-    return z
+@kernel
+def _353qh(z: np.ndarray, other: np.ndarray) -> None:
+    """In place. The steps write to `z` and to `other` in turn."""
+    n = len(z)
+    _running_median_of_3(z, other)
+    other[0] = _median(other[0], other[1], 3 * other[1] - 2 * other[2])
+    other[-1] = _median(other[-1], other[-2], 3 * other[-2] - 2 * other[-3])
+
+    _running_median_of_3(other, z)  # which stays next to the ends, where 5 do not fit
+    for i in range(2, n - 2):
+        # The least and the greatest of a bin's four neighbours cannot be the median.
+        a, b, c, d = other[i - 2], other[i - 1], other[i + 1], other[i + 2]
+        z[i] = _median(other[i], max(min(a, b), min(c, d)), min(max(a, b), max(c, d)))
+    _running_median_of_3(z, other)
+
+    _round_flat_tops(other, z)
+    before = z[0]
+    for i in range(1, n - 1):
+        before, z[i] = z[i], (before + 2 * z[i] + z[i + 1]) / 4
 
 
-def _median(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
-    return np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+@kernel(inner=True)
+def _median(a: float, b: float, c: float) -> float:
+    return max(min(a, b), min(max(a, b), c))
 
 
-def _running_median_of_3(z: np.ndarray) -> np.ndarray:
-    return np.concatenate([z[:1], _median(z[:-2], z[1:-1], z[2:]), z[-1:]])
+@kernel(inner=True)
+def _running_median_of_3(z: np.ndarray, medians: np.ndarray) -> None:
+    medians[0], medians[-1] = z[0], z[-1]
+    for i in range(1, len(z) - 1):
+        medians[i] = _median(z[i - 1], z[i], z[i + 1])
 
 
-def _running_median_of_5(z: np.ndarray) -> np.ndarray:
-    """The bins next to the ends get a median of 3."""
-    medians = _running_median_of_3(z)
-    lower, higher = np.minimum(z[:-1], z[1:]), np.maximum(z[:-1], z[1:])
-    # The least and the greatest of a bin's four neighbours cannot be the median.
-    inner = np.maximum(lower[:-3], lower[3:]), np.minimum(higher[:-3], higher[3:])
-    medians[2:-2] = _median(z[2:-2], *inner)
-    return medians
-
-
-def _round_flat_tops(z: np.ndarray) -> np.ndarray:
+@kernel(inner=True)
+def _round_flat_tops(z: np.ndarray, rounded: np.ndarray) -> None:
     """A peak or valley of three equal bins becomes a parabola through its neighbours."""
-    middle = z[2:-2]
-    left, right = z[:-4] - middle, z[4:] - middle
-    flat = np.flatnonzero((z[1:-3] == middle) & (z[3:-1] == middle) & (left * right > 0))
-    side = np.where(np.abs(right[flat]) > np.abs(left[flat]), -1, 1)
-    at = flat + 2
-    steep, gentle = z[at - 2 * side], z[at + 2 * side]
-    rounded = z.copy()
-    rounded[at] = 4 * z[at] / 3 - steep / 2 + gentle / 6
-    rounded[at + side] = z[at] + (gentle - steep) / 2
-    return rounded
+    for i in range(len(z)):
+        rounded[i] = z[i]
+    for i in range(2, len(z) - 2):
+        left, right = z[i - 2] - z[i], z[i + 2] - z[i]
+        if z[i - 1] == z[i] == z[i + 1] and left * right > 0:
+            side = -1 if abs(right) > abs(left) else 1
+            steep, gentle = z[i - 2 * side], z[i + 2 * side]
+            rounded[i] = 4 * z[i] / 3 - steep / 2 + gentle / 6
+            rounded[i + side] = z[i] + (gentle - steep) / 2
 
 
 def spline(contents: np.ndarray, order: int, at: np.ndarray) -> np.ndarray:
@@ -96,7 +107,7 @@ def blur(contents: np.ndarray, widths: np.ndarray, border: str) -> np.ndarray:
         source = np.where(rungs == rung, contents, 0)
         if border == "renormalise":
             source /= ndtr((n - centres) / width) - ndtr(-centres / width)
-        kernel = np.diff(ndtr((np.arange(-n, n + 2) - 0.5) / width))
-        spectrum += np.fft.rfft(source, 4 * n) * np.fft.rfft(kernel, 4 * n)
+        gaussian = np.diff(ndtr((np.arange(-n, n + 2) - 0.5) / width))
+        spectrum += np.fft.rfft(source, 4 * n) * np.fft.rfft(gaussian, 4 * n)
     below, inside, above, _ = np.fft.irfft(spectrum).reshape(4, n)
     return inside + (below + above)[::-1] if border == "mirror" else inside

@@ -19,7 +19,6 @@ from suite.methods.booking import Booking
 from suite.methods.registry import KINDS
 from suite.methods.stored import STORED_CLASSES, LibraryFile
 from suite.models.description import read_description, reading_model, write_description
-from suite.models.tmva_xml import quirks  # noqa: F401  (registers the steps of imported models)
 
 
 class UnsavableError(StoreError):

@@ -27,10 +27,13 @@ from suite.store import Store
 
 # Ctrl-C reaches every process of the terminal; only the command should act on it.
 _START_SERVER = """
-import json, signal, sys
+import gc, json, signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 sys.path[:], *arguments = json.loads(sys.argv[1])
+gc.disable()  # importing makes no garbage, and looking for some takes a tenth of its time
 from suite.runner.server import serve
+gc.freeze()
+gc.enable()
 serve(*arguments)
 """
 
