@@ -6,7 +6,9 @@ Sessions run in the environment that nox is installed in, which `pip install -e 
 import os
 import shutil
 import sys
+import sysconfig
 import tempfile
+import venv
 from pathlib import Path
 
 import nox
@@ -143,3 +145,27 @@ def install(session: nox.Session, way: str) -> None:
         run_module(session, "uv", "pip", "install", "-q", "--python", "env", *wanted)
         command = Path("env", "Scripts" if os.name == "nt" else "bin", "suite").absolute()
         session.run(str(command), "run", "matrix", *session.posargs, external=True, silent=True)
+
+
+@nox.session
+def lessons(session: nox.Session) -> None:
+    """Run every solution notebook from the wheel, outside the checkout and without a network.
+
+    `-- NAME...` runs only those lessons.
+    """
+    helpers = Path("tests/classroom").absolute()
+    with tempfile.TemporaryDirectory() as scratch:
+        run_module(session, "hatchling", "build", "-t", "wheel", "-d", scratch, silent=True)
+        environment = Path(scratch, "environment")
+        venv.create(environment, symlinks=os.name != "nt")
+        places = {"base": str(environment), "platbase": str(environment)}
+        python = str(Path(sysconfig.get_path("scripts", "venv", places), "python"))
+        (wheel,) = Path(scratch).glob("*.whl")
+        install = ["install", "--quiet", "--no-deps", "--no-index", str(wheel)]
+        run_module(session, "pip", "--python", python, *install)
+        # It borrows our libraries. Their own .pth files are not read, so the checkout stays hidden.
+        borrowed = Path(sysconfig.get_path("purelib", "venv", places), "libraries.pth")
+        borrowed.write_text("\n".join(sysconfig.get_path(p) for p in ("purelib", "platlib")))
+        with session.chdir(scratch):
+            offline = {"PYTHONPATH": str(helpers / "offline")}
+            session.run(python, str(helpers / "whole_course.py"), *session.posargs, env=offline)

@@ -55,6 +55,7 @@ class ShownComparison(Comparison):
             {"method": entry.name, self.measure_name: with_error(entry.rank_value)}
             | ({"training − test": with_error(entry.gap, sign="+")} if entry.gap else {})
             | {"behind the best": with_error(entry.behind) if entry.behind else ""}
+            | ({"behind the best": ""} if entry.standing == "best" else {})
             | {"standing": entry.standing}
             for entry in self.ranked
         ]

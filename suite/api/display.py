@@ -38,7 +38,7 @@ class ResultTable(pd.DataFrame):
         if not {*_AXES, *_FIGURES, "reason"} <= set(self.columns):  # changed in place
             return pd.DataFrame(self)._repr_html_()
         names = [name for name in _AXES if name == "method" or self[name].nunique() > 1]
-        figures = [name for name in [*_FIGURES, "reason"] if (self[name].fillna("") != "").any()]
+        figures = [name for name in [*_FIGURES, "reason"] if any(self[name].dropna())]
         page = Path(self.attrs["report"])
         link = f'<a href="{quote(page.as_posix())}" target="_blank">{escape(str(page))}</a>'
         return (

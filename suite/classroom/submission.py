@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Mapping
@@ -31,10 +32,16 @@ class _Client(NotebookClient):
         """Nothing is kept, so that endless printing cannot fill the grader's memory."""
 
 
-def this_python() -> AsyncKernelManager:
+def this_python(folder: str) -> AsyncKernelManager:
     """A kernel of the Python that has `suite`, whatever other kernels the user has installed."""
     specs = KernelSpecManager(kernel_dirs=[])
-    return AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs)
+    transport = "tcp" if sys.platform == "win32" else "ipc"  # no port to share, or to listen on
+    return AsyncKernelManager(
+        kernel_name="python3",
+        kernel_spec_manager=specs,
+        transport=transport,
+        connection_file=str(Path(folder, ".kernel.json")),
+    )
 
 
 def run_submission(
@@ -49,7 +56,7 @@ def run_submission(
         paths = {name: Path(folder, f".{name}.json") for name in lesson.exercises}
         client = _Client(
             v4.new_notebook(),
-            this_python(),
+            this_python(folder),
             allow_errors=True,
             interrupt_on_timeout=True,
             error_on_timeout=_TIMED_OUT,

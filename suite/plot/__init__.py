@@ -9,11 +9,12 @@ gave, or, for figures of the inputs alone, a sample. `dataset=` chooses among a 
 
 from typing import Any
 
+from suite.plot.panels import panel, panel_names
 from suite.plot.sources import from_any_source
 from suite.plot.trees import tree
 from suite.reports import figures
 
-__all__ = ["tree"]
+__all__ = ["panel", "panel_names", "tree"]
 __all__ += figures.__all__
 
 

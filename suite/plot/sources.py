@@ -22,19 +22,21 @@ def from_any_source(figure: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(figure)
     def draw(data: Any, *arguments: Any, dataset: str | None = None, **keywords: Any) -> Any:
-        found = _opened(data)
-        if parameters[0].annotation is not Results:
-            found = _one_data_set(found, dataset)
-        elif not isinstance(found, Results):
-            raise DataError(f"{figure.__name__} draws a whole run. Give its folder.")
-        return figure(found, *arguments, **keywords)
+        found = opened(data)
+        wanted = parameters[0].annotation
+        if wanted is Comparison:
+            return figure(one_data_set(found, dataset), *arguments, **keywords)
+        if not isinstance(found, Results):
+            raise DataError(f"{figure.__name__} draws several data sets. Give a run's folder.")
+        whole = found if wanted is Results else _one_sweep(found, dataset)
+        return figure(whole, *arguments, **keywords)
 
     chooser = inspect.Parameter("dataset", inspect.Parameter.KEYWORD_ONLY, default=None)
     draw.__signature__ = signature.replace(parameters=[*parameters, chooser])  # type: ignore[attr-defined]
     return draw
 
 
-def _opened(data: Any) -> Comparison | Results:
+def opened(data: Any) -> Comparison | Results:
     if isinstance(data, Comparison | Results):
         return data
     if isinstance(data, Sample):
@@ -49,9 +51,23 @@ def _opened(data: Any) -> Comparison | Results:
     )
 
 
-def _one_data_set(found: Comparison | Results, dataset: str | None) -> Comparison:
+def one_data_set(found: Comparison | Results, dataset: str | None) -> Comparison:
     if isinstance(found, Comparison):
         return found
     if dataset is None and len(found) != 1:
         raise DataError(f"Say which data set to draw: `dataset` is one of {', '.join(found)}.")
     return found[next(iter(found)) if dataset is None else dataset]
+
+
+def _one_sweep(results: Results, dataset: str | None) -> list[Comparison]:
+    """The points of one data set's grid."""
+    sweeps: dict[str, list[Comparison]] = {}
+    for data in results.values():
+        if (cell := data.outcomes[0].cell).point:
+            sweeps.setdefault(cell.sweep, []).append(data)
+    chosen = [sweep for name, sweep in sweeps.items() if dataset in (None, name)]
+    if len(chosen) != 1:
+        raise DataError(
+            f"`dataset` must name one with a `grid`: {', '.join(sweeps) or 'none has'}."
+        )
+    return chosen[0]

@@ -15,6 +15,7 @@ from suite.reports.palette import BACKGROUND_COLOUR, INK, MUTED, SIGNAL_COLOUR
 
 _SHADES = LinearSegmentedColormap.from_list("", [BACKGROUND_COLOUR, "white", SIGNAL_COLOUR])
 _PALLOR = 0.55  # of the full colours, so that black text stays legible
+_FONT_SIZE, _LETTER_WIDTH, _MOST_LEVELS_AT_FULL_SIZE = 9, 0.58, 4
 
 
 def tree(
@@ -41,7 +42,10 @@ def tree(
         raise DataError(f"The model has {n_variables} variables, but got {len(names)} names.")
     if model.steps_:  # its cuts are not on the user's variables
         names = [f"transformed[{column}]" for column in range(model.method_.n_features_in_)]
-    ax, nodes, places = axes_or_new(ax), forest.tree(index), itertools.count()
+    nodes, places = forest.tree(index), itertools.count()
+    if ax is None:
+        ax, levels = axes_or_new(None), min(depth, _MOST_LEVELS_AT_FULL_SIZE)
+        ax.get_figure(root=True).set_size_inches(1.3 * 2**levels, 1.2 * (levels + 1))  # type: ignore[union-attr]
 
     def draw(node: int, level: int) -> float:
         lines = _describe(nodes, node)
@@ -59,7 +63,12 @@ def tree(
         return x
 
     draw(0, 0)
-    ax.set(xlim=(-0.6, next(places) - 0.4), ylim=(max(ax.dataLim.y1, 1) + 0.4, -0.4))
+    n_places = next(places)
+    ax.set(xlim=(-0.6, n_places - 0.4), ylim=(max(ax.dataLim.y1, 1) + 0.4, -0.4))
+    widest = max(len(line) for text in ax.texts for line in text.get_text().split("\n"))
+    room = ax.bbox.width / ax.figure.dpi * 72 / n_places  # in points
+    for text in ax.texts:
+        text.set_fontsize(min(_FONT_SIZE, room / widest / _LETTER_WIDTH))
     ax.set_axis_off()
     return ax
 
@@ -90,4 +99,4 @@ def _shade(nodes: Tree, node: int) -> Any:
 
 def _label(ax: Axes, x: float, y: float, text: str, fill: Any, edge: str) -> None:
     box = {"boxstyle": "round,pad=0.3", "facecolor": fill, "edgecolor": edge, "linewidth": 0.7}
-    ax.text(x, y, text, ha="center", va="center", size="small", color=INK, bbox=box)
+    ax.text(x, y, text, ha="center", va="center", color=INK, bbox=box)

@@ -11,7 +11,7 @@ Array = np.ndarray
 Rng = np.random.Generator
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def own_sample(dataset: str, seed: int, **parameters: Any) -> LoadedSample:
     """A copy of the notebook's events that the student cannot have changed."""
     return load(dataset, seed=seed, **parameters)

@@ -1,7 +1,7 @@
 """Lesson 6: weights, yields, significance and the working point."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ _HAND_CUTS = (
 )
 
 
+@cache
 def hand_cut_yields(seed: int) -> tuple[float, float]:
     """S and B of the notebooks' cut analysis, on their test events."""
     kept = own_sample("hww", seed, events=60_000).split()[2].to_frame().query(_HAND_CUTS)
@@ -56,7 +57,7 @@ EXERCISES = [
         name="expected_yield",
         solution=lambda w: (w.sum(), np.sqrt(w @ w)),
         trial=lambda answer, rng: answer(rng.lognormal(1, 1, 100)),
-        hint="Return two numbers: the sum of the weights, and the root of the sum of their squares.",
+        hint="Return the sum of the weights, and then the root of the sum of their squares.",
         mistakes={
             "√(Σw) is how much the real count will fluctuate. Here we want how well the simulation "
             "knows its mean.": lambda w: (w.sum(), np.sqrt(w.sum())),
@@ -89,7 +90,7 @@ EXERCISES = [
         relative_tolerance=5e-3,
         hint="Multiply S and B by a factor k, and see what becomes of Z. The sample is 10 fb⁻¹.",
         mistakes={
-            "Z does not grow in proportion to the luminosity. Scale both S and B, and look again.": (
+            "Z does not grow in proportion to the luminosity. Scale both S and B in it.": (
                 lambda seed: 10 * _five_over_z(seed)
             ),
             "That is the factor on the luminosity. The sample is 10 fb⁻¹.": (

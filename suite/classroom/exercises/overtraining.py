@@ -1,6 +1,7 @@
 """Lesson 5: overtraining, and the three samples."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -52,13 +53,12 @@ def _kept(model: Any, chosen: LoadedSample, share: float, *counted: LoadedSample
     return [np.mean(model.decision_function(sample.X) >= cut) for sample in counted]
 
 
+@cache
 def _noise_aucs(seed: int) -> Array:
     """On validation and test events, for each variable."""
-    parts = own_sample("gaussians", seed, dimensions=200, events=1000, **_NOISE).split()[1:]
+    noise = own_sample("gaussians", seed, dimensions=200, separation=0, correlation=0, events=1000)
+    parts = noise.split()[1:]
     return np.array([[roc_auc(part.y, x) for x in part.X.T] for part in parts])
-
-
-_NOISE = {"separation": 0.0, "correlation": 0.0}
 
 
 def _luck(seed: int) -> float:

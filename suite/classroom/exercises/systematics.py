@@ -108,7 +108,7 @@ EXERCISES = [
         name="z_limit",
         solution=lambda seed: _z(seed, lambda b: (0.15 * b) ** 2),
         relative_tolerance=5e-3,
-        hint="Put kS, kB and σ = 0.15 kB in the formula. Which term under the root wins as k grows?",
+        hint="Put kS, kB and σ = 0.15 kB in the formula. Which term wins as k grows?",
         mistakes={
             "That is Z for the present data. Now let the luminosity grow without end.": (
                 lambda seed: _z(seed, lambda b: b + (0.15 * b) ** 2)
