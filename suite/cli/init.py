@@ -64,7 +64,8 @@ def init(
     name = stem_of(files[0]) if files else "events" if output.stem == "study" else output.stem
     with replacing(output) as scratch:
         scratch.write_text(draft.as_study(name), encoding="utf-8")
-    print(f"Wrote {output}, with {len(draft.table['variables'])} variables.")
+    count = len(draft.table["variables"])
+    print(f"Wrote {output}, with {count} variable{'s' * (count > 1)}.")
     for remark in (*draft.comments.values(), *draft.omissions(6)):
         print(f"  - {remark}")
     print(f"Check it, then: suite run {shlex.quote(str(output))}")

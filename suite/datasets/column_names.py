@@ -7,14 +7,18 @@ import numpy as np
 
 Purpose = Literal["weight", "label", "id", "truth"]
 
-_WEIGHT_WORD = re.compile(r".*(weights?|wgts?|wght)|wt|xsec|xsection|scalefactor")
+_WEIGHT_WORD = re.compile(
+    r".*(weights?|wgts?|wght)|wt|sw|(evt|event)w|xsec|(x|cross)section|scalefactor.*|kfac(tor)?"
+    r"|filteff"
+)
 _EVENT_NUMBER = re.compile(
-    r"(event|evt|evnt)(id|n|num|nr|no|index|idx)?|.*(event|evt)number|ievt|ievent|entry"
+    r"(event|evt|evnt)(id|n|num|nr|no|index|idx)?|ev(id|num|nr)|.*(event|evt)number|ievt|ievent|entry"
 )
 _ID = re.compile(
     r"(run|lumi|lumiblock|lumisection|luminosityblock|entry|row|sample|dataset|mcchannel|process"
     r"|subentry|candidate|cand)"
     r"(id|number|num|nr|no|index)?|id|uid|dsid|idx|index|indexlevel\d+|unnamed\d+|bunchcrossing|k?fold"
+    r"|channelnumber"
 )
 _LABEL = re.compile(
     r"(true|truth|class|mc)?labels?|target|class(id|name)?|truth|ytrue"

@@ -86,6 +86,13 @@ def find_event_number(tables: Sequence[EventTable]) -> str | None:
             for table in tables
         ):
             return name
+    # A plain "id" may be a particle's type, unless it has far more values than there are types.
+    for name in tables[0].kinds:
+        if name.lower() in ("id", "uid") and all(t.kinds.get(name) == "number" for t in tables):
+            ids = tables[0].head([name], _ROWS_TO_JUDGE).columns[name]
+            count = len(np.unique(ids))
+            if could_number_events(ids) and max(len(ids) / 20, 30) <= count < len(ids):
+                return name
     return None
 
 

@@ -105,6 +105,16 @@ def test_a_first_lepton_is_no_trigger(init):
     assert init("f.csv")[1].names == ("a", "b", "L1_pt")
 
 
+def test_scale_factors_are_neither_inputs_nor_the_weight(init):
+    factors = ["XSection", "scaleFactor_ELE", "kFactor", "sig_sw", "channelNumber"]
+    values = dict(zip(factors, np.random.default_rng(1).uniform(1, 2, (5, 400)), strict=True))
+    weight = np.where(np.arange(400) == 7, np.nan, 2.0)
+    events = gaussians(label=np.arange(400) % 2, **values, **{"mc event weight": weight})
+    pd.DataFrame(events).to_csv("f.csv")
+    _, sample, _ = init("f.csv")
+    assert (sample.names, len(sample), sample.weight.sum()) == (("a", "b"), 399, 798)
+
+
 def test_odd_names_stay_text(init):
     names = [
         "Jet_pt[0]",

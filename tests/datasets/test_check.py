@@ -174,3 +174,11 @@ def test_a_fold_formula_that_splits_events_is_an_error():
     event = np.arange(N) // 3
     assert "`fold` differs within an event" in said(check({"fold": "Entry$"}, event=event), "error")
     assert check({"fold": "event + 1"}, event=event) == []
+
+
+def test_candidates_without_an_event_id_are_pointed_out():
+    event = np.arange(N) // 5
+    columns = {name: noise(i)[event] + 0.02 * noise(i + 3) for i, name in enumerate("abc")}
+    assert "very like the row before" in said(check(**columns), "warning")
+    assert check(**columns, event=event) == []
+    assert check(a=np.sort(noise(1)).reshape(-1, 2).T.ravel(), c=noise(3)) == []

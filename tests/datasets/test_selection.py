@@ -49,6 +49,7 @@ def test_what_selects_one_process_is_no_default_input():
         ("EventInfo.eventNumber", ROWS // 5),
         ("evt_idx", ROWS // 5),
         ("entry", ROWS // 5),
+        ("ID", ROWS // 5),
     ],
 )
 def test_candidates_stay_together_however_the_event_is_numbered(name, ids):

@@ -14,6 +14,7 @@ _SHARE_THAT_MATTERS = 0.01
 # More copies than this are a default value, such as all zeros for an event without jets.
 _MOST_COPIES = 50
 _MOST_PAIRS_COMPARED = 2000
+_COLUMNS_COMPARED, _SHARE_OF_NEIGHBOURS = 12, 0.2
 
 
 def copy_ids(sample: Sample, excerpt: Excerpt) -> np.ndarray | None:
@@ -30,6 +31,7 @@ def check_duplicates(sample: Sample) -> Iterator[Finding]:
     """`sample.copy_id` is as `copy_ids` gave it."""
     yield from _shared_ids(sample)
     yield from _events_across_folds(sample)
+    yield from _similar_neighbours(sample)
     if sample.copy_id is None:
         return
     if sample.given_role is not None:
@@ -74,6 +76,29 @@ def _events_across_folds(sample: Sample) -> Iterator[Finding]:
             f"`fold` differs within an event in {count:,} rows, so an event would both train "
             "and test.",
             "Compute `fold` from the event id, or remove it.",
+        )
+
+
+def _similar_neighbours(sample: Sample) -> Iterator[Finding]:
+    """Candidates of one event follow each other, and are closer than 999 of 1,000 random pairs."""
+    rows = sample.features[:_ROWS_AT_A_TIME, :_COLUMNS_COMPARED].astype(np.float64)
+    rows = rows[:, np.isfinite(rows).all(axis=0)]
+    rows = rows[:, np.ptp(rows, axis=0) > 0]
+    if len(rows) < 100 or rows.shape[1] < 3:
+        return
+    # Ranks, so that no tail sets the scale.
+    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in rows.T])
+    one, other = np.random.default_rng(0).integers(len(rows), size=(2, 20_000))
+    by_chance = np.square(ranks[one] - ranks[other]).sum(axis=1)[one != other]
+    distance = np.square(np.diff(ranks, axis=0)).sum(axis=1)
+    ids = sample.event_id[: len(rows)]
+    alike = (distance > 0) & (distance < np.quantile(by_chance, 0.001)) & (ids[1:] != ids[:-1])
+    if alike.mean() > _SHARE_OF_NEIGHBOURS:
+        yield Finding(
+            "warning",
+            f"{alike.mean():.0%} of the rows are very like the row before them. If they are "
+            "candidates of one event, methods that memorise are flattered.",
+            "Set `event_id` to what they share, so that they are never split apart.",
         )
 
 

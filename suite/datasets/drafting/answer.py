@@ -19,7 +19,8 @@ _ROWS_TO_LOOK_AT = 20_000
 _MOST_CLASSES_GUESSED = 20
 _FINAL_WORDS = {"final", "total", "tot", "full", "nominal"}
 _PARTIAL_WORDS = {"up", "down", "dn", "sys", "syst", "err", "sum", "pdf", "lhe", "scale", "ps",
-                  "pu", "pileup", "btag", "trigger", "xsec", "xsection", "scalefactor"}  # fmt: skip
+                  "pu", "pileup", "btag", "trigger", "xsec", "xsection", "scalefactor",
+                  "section", "sw", "k", "kfac", "kfactor", "filteff", "filt"}  # fmt: skip
 
 
 def add_answer(
@@ -113,7 +114,7 @@ def add_weights(draft: Draft, tables_by_process: dict[str, list[EventTable]]) ->
 
 
 def _weight_columns(tables: Sequence[EventTable]) -> list[str]:
-    """Columns that could be the whole weight, the likeliest first."""
+    """Formulas that could be the whole weight, the likeliest first."""
     names = [
         name
         for name in tables[0].kinds
@@ -121,13 +122,16 @@ def _weight_columns(tables: Sequence[EventTable]) -> list[str]:
         and _PARTIAL_WORDS.isdisjoint(words(name))
         and all(table.kinds.get(name) == "number" for table in tables)
     ]
+    names.sort(key=lambda name: (_FINAL_WORDS.isdisjoint(words(name)), name == "w", len(name)))
     head = tables[0].head(names, _ROWS_TO_LOOK_AT).columns
-    usable = [name for name in names if _could_weigh(head[name])]
-    return sorted(
-        usable, key=lambda name: (_FINAL_WORDS.isdisjoint(words(name)), name == "w", len(name))
-    )
+    # A row without a weight gets 0, and so shows as a step of the cut flow.
+    return [
+        f"Alt$({name}, 0)" if np.isnan(head[name]).any() else name
+        for name in names
+        if _could_weigh(head[name])
+    ]
 
 
 def _could_weigh(values: Any) -> bool:
-    values = values.astype(np.float64)
-    return bool(np.isfinite(values).all() and values.sum() > 0.1 * np.abs(values).sum())
+    values = values[~np.isnan(values)].astype(np.float64)
+    return bool(np.isfinite(values).all() and values.sum() > 0.02 * np.abs(values).sum())

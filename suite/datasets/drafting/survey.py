@@ -67,16 +67,14 @@ def draft_dataset(
 
 
 def _propose_variables(draft: Draft, tables: Sequence[EventTable]) -> list[str]:
-    known = tables[0].kinds
+    known, anywhere = tables[0].kinds, {name for table in tables for name in table.kinds}
     uses = {"label": "the label", "target": "the target", "event_id": "the event id"}
     uses |= dict.fromkeys(("weight", "signal_weight", "background_weight"), "the weight")
     taken = {
         column: use
         for key, use in uses.items()
         if key in draft.table
-        for column in Formula.parse(
-            draft.table[key], [draft.table[key]] if "weight" in key else known
-        ).columns
+        for column in Formula.parse(draft.table[key], anywhere).columns
     }
     for name in known.keys() - taken.keys():
         if _TRUTH_WORDS.intersection(words(name)):
