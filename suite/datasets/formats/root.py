@@ -77,6 +77,8 @@ def open_root(location: FileLocation) -> EventTable:
     with _reading(location):
         directory = _open(location)
         path = _choose_tree(location, _trees(directory))
+        if ";" in path and path not in (cycles := directory.keys()):
+            raise DataError(f"{location.name} has no cycle {path!r}. {suggest(path, cycles)}")
         tree = directory[path]  # without ";cycle", uproot takes the newest
         return (_Tree if isinstance(tree, uproot.TTree) else _NTuple)(location, path, tree)
 

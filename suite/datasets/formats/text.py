@@ -4,7 +4,7 @@ import gzip
 import re
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 import pyarrow as pa
@@ -107,7 +107,7 @@ class TextTable(EventTable):
         table = self._arrow(content, names or list(self.kinds)[:1], texts)
         columns = {name: table[name] for name in names}
         untidy = [
-            name for name in names if name not in texts and not _is_number(columns[name].type)
+            name for name in names if name not in texts and not _is_exact_number(columns[name])
         ]
         if untidy:
             written = self._arrow(content, untidy, untidy)
@@ -177,8 +177,11 @@ def _next_block(stream: TextIO, size: int) -> str:
     return "".join(parts)
 
 
-def _is_number(held: Any) -> bool:
-    return pa.types.is_integer(held) or pa.types.is_floating(held)
+def _is_exact_number(column: Any) -> bool:
+    """pyarrow rounds ids that need all 64 bits to floats. The first rows will show such ids."""
+    if not pa.types.is_floating(column.type):
+        return bool(pa.types.is_integer(column.type))
+    return not 2**63 <= (pc.max(column[:64]).as_py() or 0) <= 2**64
 
 
 def _blank(texts: Any, words: list[str]) -> Any:
@@ -194,8 +197,11 @@ def _tidy_numbers(texts: Any, decimal: str) -> Any:
         spellings |= {r"\.": "?", ",": "."}
     for pattern, replacement in spellings.items():
         texts = pc.replace_substring_regex(texts, pattern, replacement)
-    whole = pc.all(pc.match_substring_regex(texts, r"^-?\d{1,18}$")).as_py()
-    return texts.cast(pa.int64() if whole else pa.float64())
+    if pc.all(pc.match_substring_regex(texts, r"^-?\d+$")).as_py():
+        for whole in (pa.int64(), pa.uint64()):
+            with suppress(pa.ArrowInvalid):
+                return texts.cast(whole)
+    return texts.cast(pa.float64())
 
 
 def _first_fault(fields: list[str], decimal: str) -> int | None:

@@ -32,6 +32,7 @@ _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _POINT_NUMBER = re.compile(r"[-+−]?[\d,]*\.\d+(?:[eE][-+]?\d+)?")
 _SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _POINT_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
+_R_ROW_NAME = re.compile(r'"\d+"[^"]{2}')
 _TMVA_HEADER = re.compile(r"[^\s:,;]+/[A-Za-z](?::[^\s:,;]+)*|[A-Za-z_]\w*(?::[A-Za-z_][\w/]*)+")
 
 
@@ -103,8 +104,18 @@ def find_layout(lines: list[str], options: TextOptions, is_whole: bool) -> Layou
     first_line = data[0].line if data else len(lines) + 1
     if header is None and options.header is not False:
         header = _commented_header(lines[: first_line - 1], separator, width)
+    could_be_one = above and header is None and (separator, width) == (",", 2)
+    if (
+        could_be_one
+        and not options.separator
+        and all(_COMMA_NUMBER.fullmatch(lines[row.line - 1].strip()) for row in data)
+    ):
+        raise DataError(
+            f"line {first_line} may hold two numbers, or one with a decimal comma. "
+            'Set separator = "," for the first, or separator = ";" for the second.'
+        )
     columns = list(zip(*(row.fields for row in data if len(row.fields) == width), strict=True))
-    names = _names(header, width, columns)
+    names = _names(header, width, columns, lines[first_line - 1] if data else "")
     kinds = [_kind(column, is_whole) for column in columns] or ["empty"] * width
     numbers = [column for column, kind in zip(columns, kinds, strict=False) if kind == "number"]
     titles = [row for row in above if row is not header]
@@ -180,14 +191,17 @@ def _first_data_row(rows: list[Row], width: int, has_header: bool | None) -> int
     for index in full:
         cells = [rows[index].fields[place] for place in numeric]
         given = [cell for cell in cells if cell not in _NO_NUMBER]
-        if index == filled[0] and _numbers_the_columns(given, [later[place] for place in numeric]):
-            continue
-        if index == filled[0] and _could_be_numbered_names(
-            cells, [later[place] for place in numeric]
-        ):
-            raise DataError(
-                f"line {rows[index].line} could be names or data. Set `header` to true or false."
-            )
+        if index == filled[0]:
+            columns = [later[place] for place in numeric]
+            counted = _columns_counted(given)
+            fractions = sum(not all(f.lstrip("-").isdigit() for f in each) for each in columns)
+            if counted and fractions >= 2:
+                continue
+            if counted > 2 or _could_be_numbered_names(cells, columns):
+                raise DataError(
+                    f"line {rows[index].line} could be names or data. "
+                    "Set `header` to true or false."
+                )
         share = sum(map(_like_a_number, given)) / len(given) if given else float(index >= filled[0])
         # A row of data with a stray word must not pass for names: its error names the word.
         has_fraction = any(map(_POINT_NUMBER.fullmatch, given))
@@ -196,12 +210,11 @@ def _first_data_row(rows: list[Row], width: int, has_header: bool | None) -> int
     return filled[0] + 1
 
 
-def _numbers_the_columns(cells: list[str], columns: list[tuple[str, ...]]) -> bool:
-    """pandas heads unnamed columns 0, 1, 2, ...; above fractions, those are not data."""
+def _columns_counted(cells: list[str]) -> int:
+    """How many of the cells count 0, 1, 2, ..., as pandas heads unnamed columns; else 0."""
     counting = [cell for cell in cells if cell.isdigit()]
-    fractions = sum(not column[-1].lstrip("-").isdigit() for column in columns)
     is_count = counting == [str(place) for place in range(len(counting))]
-    return is_count and len(counting) >= max(2, len(cells) - 2) and fractions >= len(counting)
+    return len(counting) if is_count and len(counting) >= max(2, len(cells) - 2) else 0
 
 
 def _could_be_numbered_names(cells: list[str], columns: list[tuple[str, ...]]) -> bool:
@@ -245,7 +258,9 @@ def _commented_header(lines: list[str], separator: str, width: int) -> Row | Non
     return None
 
 
-def _names(header: Row | None, width: int, columns: list[tuple[str, ...]]) -> list[str]:
+def _names(
+    header: Row | None, width: int, columns: list[tuple[str, ...]], first_line: str
+) -> list[str]:
     if header is None:
         return [f"x{index}" for index in range(width)]
     names = list(header.fields)
@@ -254,7 +269,7 @@ def _names(header: Row | None, width: int, columns: list[tuple[str, ...]]) -> li
     if len(names) == width - 1 and columns:
         if not any(columns[-1]):  # each row ends in a separator
             names.append("")
-        elif columns[0][:3] == ("1", "2", "3"):  # R's row names
+        elif _R_ROW_NAME.match(first_line) or columns[0][:3] == ("1", "2", "3"):  # R's row names
             names.insert(0, "")
     if len(names) != width:
         raise DataError(

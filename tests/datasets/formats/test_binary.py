@@ -126,3 +126,9 @@ def test_an_rntuple_written_by_root_is_read(reference_data):
     )
     assert len(table) == 1000
     assert_array_equal(table["nMuon"], table["Length$(Muon_pt)"])
+
+
+def test_a_missing_cycle_is_not_called_damage(tmp_path):
+    path = write_root(tmp_path / "f.root", T={"x": [1.0]})
+    with pytest.raises(DataError, match=r"no cycle 'T;9'\. Did you mean 'T;1'"):
+        suite.read(f"{path}:T;9")

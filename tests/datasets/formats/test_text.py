@@ -144,3 +144,27 @@ def test_blocks_keep_every_row_whatever_comes_late_in_the_file(tmp_path):
     path.write_text("\n".join(["id,x,note", *lines, "1,oops,end"]))
     with pytest.raises(DataError, match="line 80,002 has 'oops'"):
         list(open_tables(path)[0].chunks(["x"], rows=1000))
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_numbered_names_above_a_whole_number_label_are_no_row(read, index):
+    table = pd.DataFrame({0: [5.5, 3.2, 9.1], 1: [7.1, 2.2, 9.2], 2: [1, 0, 1]})
+    assert read(table.to_csv(index=index))["2"].tolist() == [1, 0, 1]
+    with pytest.raises(DataError, match="could be names or data"):
+        read(table.astype(int).to_csv(index=index))
+
+
+def test_one_column_with_decimal_commas_is_not_read_as_two(read):
+    with pytest.raises(DataError, match="one with a decimal comma"):
+        read("pt\n1,5\n2,25\n")
+    assert read("pt\n1,5\n2,25\n", separator=";")["pt"].tolist() == [1.5, 2.25]
+
+
+def test_row_names_that_r_kept_after_a_selection_shift_no_column(read):
+    found = read('"a" "b"\n"5" 1.5 2\n"2" 2.5 3\n"9" -2 4\n')
+    assert found["a"].tolist() == [1.5, 2.5, -2]
+
+
+def test_ids_that_need_all_64_bits_stay_exact(read):
+    ids = [2**64 - 1, 2**53 + 1]
+    assert read(f"event,a\n{ids[0]},1\n{ids[1]},2\n")["event"].tolist() == ids
