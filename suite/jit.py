@@ -26,7 +26,7 @@ def kernel(
     """
     if function is None:
         return lambda function: kernel(function, reorder=reorder, inner=inner)
-    compiled = numba.njit(
+    compiled = numba.njit(  # type: ignore[call-overload]
         nogil=True,
         error_model="numpy",
         fastmath=_REORDER_FLAGS if reorder else False,

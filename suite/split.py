@@ -46,6 +46,11 @@ class SplitRule:
         position = _positions(sample, self.seed)
         wanted = self._wanted()
         free = np.ones(len(sample), dtype=bool)
+        if sample.given_role is not None and (self.folds or self.test):
+            key = "`folds`" if self.folds else "`split.test`"
+            raise DataError(
+                f"the data set's own files say which events test, and so does {key}. Remove one."
+            )
         if self.folds is not None:
             fold_id = sample.event_id if sample.fold_id is None else sample.fold_id
             free = fold_id % self.folds != self.fold
@@ -73,7 +78,7 @@ class SplitRule:
         many = 10**12
         wanted = self._wanted()
         n_free = many if self.folds is None else many - many // self.folds
-        counted = sum(part for part in wanted.values() if isinstance(part, int))
+        counted = sum(int(part or 0) for part in wanted.values())  # a share counts as 0
         share = _counts(wanted, many, n_free)[Role.TRAIN] / many
         if self.size is None or share < 1e-3:
             return 0

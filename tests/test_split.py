@@ -91,3 +91,10 @@ def test_yields_scale_back_to_the_whole_sample():
     np.testing.assert_allclose(
         np.bincount(sample.target[rows], yield_weights(sample, rows)), [900, 100]
     )
+
+
+@pytest.mark.parametrize("keys", [{"fold": 0, "folds": 2}, {"test": 0.1}])
+def test_separate_test_files_are_never_trained_on_or_overruled(keys):
+    sample = replace(toy(events=100), given_role=np.repeat([Role.TRAIN, Role.TEST], 50))
+    with pytest.raises(DataError, match="Remove one"):
+        SplitRule(**keys).roles(sample)

@@ -113,7 +113,7 @@ class Method(BaseEstimator):
         if problems := self.option_problems():
             raise InvalidKeysError(problems, type(self).__name__)
         if _is_ready(X) and type(y) is np.ndarray and y.shape == X.shape[:1] and _is_numbers(y):
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             X, y = validate_data(self, X, y, y_numeric=self.regresses, **self._array_form())
         return self.fit_checked(*drop_weightless(X, y, checked_weights(sample_weight, len(y))))
@@ -148,7 +148,7 @@ class Method(BaseEstimator):
 
     def restore(self, state: dict[str, Any]) -> None:
         """The inverse of `fitted_state`."""
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     def checked_score(self, X: Any) -> np.ndarray:
         """`raw_score` of any table or array, for every task."""

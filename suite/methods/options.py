@@ -63,4 +63,5 @@ def option_problems(values: Mapping[str, Any], *owners: type) -> list[tuple[str,
 @cache
 def _validator(owner: type, name: str) -> TypeAdapter[Any]:
     declared = options_of(owner)[name]
-    return TypeAdapter(Annotated[declared.annotation, Field(**declared.bounds)])
+    bounded: Any = Annotated[declared.annotation, Field(**declared.bounds)]
+    return TypeAdapter(bounded)

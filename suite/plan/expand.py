@@ -10,7 +10,7 @@ from typing import Any
 from suite.catalogue import MethodEntry
 from suite.cell import FIXED, Cell
 from suite.errors import StudyError, list_problems, suggest
-from suite.fingerprint import digest, seed_from
+from suite.fingerprint import code_digest, digest, seed_from
 from suite.plan.code import code_version, systematics_version
 from suite.plan.exclusions import excludes, unknown_names
 from suite.plan.finding import StudyFile, StudyLike, find_study, parse_study
@@ -150,7 +150,8 @@ def _cross(
     code = {kind: code_version(kind) for kind in {entry.kind for *_, entry in methods}}
     for repeat, split in _splits(use, study.seed):
         source = dataset.source.with_events(split.events_needed())
-        data = digest(source.identity())
+        # A stored data set holds what the check found, and its marks on duplicates.
+        data = digest([source.identity(), code_digest("suite.datasets.check")])
         sources[data] = source
         # Further repeats would multiply the cost, and say nothing new about the nuisances.
         is_varied = repeat == 0 and dataset.has_systematics

@@ -39,14 +39,14 @@ def sentences(results: Results) -> list[str]:
 def remarks(data: Comparison) -> list[Remark]:
     if not data.ranked:
         return [Remark("Best", "No method has a result."), *_failures(data)]
-    parts = _best(data), _ties(data), _optimum(data), _overtraining(data), _sculpting(data)
+    parts = best_remarks(data), _ties(data), _optimum(data), _overtraining(data), _sculpting(data)
     search = list(map(Remark._make, search_remarks(data)))
     if search and data.ranked[0].cell.point:  # a scan has many of these, and a section of its own
-        return [*search, *_best(data), *_failures(data)]
-    return [remark for part in (search, *parts, _control(data), _failures(data)) for remark in part]
+        return [*search, *best_remarks(data), *_failures(data)]
+    return [remark for part in (*parts, search, _control(data), _failures(data)) for remark in part]
 
 
-def _best(data: Comparison) -> Iterator[Remark]:
+def best_remarks(data: Comparison) -> Iterator[Remark]:
     best, fit = data.ranked[0], data.ranked[0].cost("fit_s")
     claim = "is best" if len(data.ranked) > 1 else "is the only method with a result"
     text = f"{best.name} {claim}, with {data.measure_name} {with_error(best.rank_value)}"

@@ -14,6 +14,7 @@ from suite.runner.systematics import check_nuisances, evaluate_systematics
 from suite.sample import BACKGROUND, SIGNAL, Dataset, Finding, Sample
 from suite.split import Role
 from suite.store import DamagedError, Run, Store
+from suite.study import Significance
 
 
 def execute(
@@ -54,7 +55,8 @@ def _store_datasets(plan: Plan, store: Store, observer: Observer) -> list[Cell]:
             observer.loaded(name, dataset := store.dataset(key))
             content = str(store.content_digest(key))
             for place in places:
-                keyed[place] = _with_yields(keyed[place], dataset.sample).keyed(content)
+                settings = plan.datasets[keyed[place].dataset].use.significance
+                keyed[place] = _with_goal(keyed[place], dataset.sample, settings).keyed(content)
             cells = [keyed[place] for place in places]
             new = [cell for cell in cells if not store.cell_folder(cell).is_dir()]
             _check_splits(dataset, new)
@@ -67,15 +69,21 @@ def _store_datasets(plan: Plan, store: Store, observer: Observer) -> list[Cell]:
     return keyed
 
 
-def _with_yields(cell: Cell, sample: Sample) -> Cell:
-    """Training weights are balanced, so cuts that maximise a significance must be told these."""
+def _with_goal(cell: Cell, sample: Sample, settings: Significance) -> Cell:
+    """Tell optimised cuts the yields, which balanced training weights hide, and the study's aim.
+
+    A baseline that was optimised for another figure than its rivals' would flatter them.
+    """
     if not cell.is_optimised_cuts or sample.task != "binary":
         return cell
     yields = {
         name: float(f"{sample.weight[sample.target == label].sum():.9g}")
         for name, label in (("signal_yield", SIGNAL), ("background_yield", BACKGROUND))
     }
-    return replace(cell, options=yields | cell.options)
+    goal = {"min_effective_background": settings.min_effective_background}
+    if settings.figure.endswith("with_sigma"):
+        goal["background_uncertainty"] = settings.background_uncertainty
+    return replace(cell, options=yields | goal | cell.options)
 
 
 def _checked(dataset: Dataset) -> Dataset:
@@ -94,16 +102,26 @@ def _sentence(finding: Finding) -> str:
 
 def _check_splits(dataset: Dataset, cells: list[Cell]) -> None:
     """A split that cannot work should stop the run now, not fail in every cell."""
+    sample = dataset.sample
     # Later repeats differ from the first by chance alone.
     for split in {replace(cell.split, size=None) for cell in cells if cell.repeat == 0}:
-        roles = split.roles(dataset.sample)
+        roles = split.roles(sample)
+        where, remedy = "", "Add events, or change `split`."
+        if split.folds:
+            where = f" of fold {split.fold}"
+            remedy = (
+                f"The fold is the event id modulo {split.folds}: if the ids follow a pattern, such "
+                'as all being even, give a formula such as fold = "floor(event / 2)".'
+            )
         for role in (Role.TRAIN, Role.TEST):
             if not (roles == role).any():
-                where = "" if split.fold is None else f" of fold {split.fold}"
                 raise DataError(
-                    f"no event is left for the {role.name.lower()} part{where}. Check `split` and "
-                    "`folds`, and that the event id or fold formula differs between events."
+                    f"no event is left for the {role.name.lower()} part{where}. {remedy}"
                 )
+        trained = sample.target[roles == Role.TRAIN]
+        for index, name in enumerate(sample.class_names):
+            if not (trained == index).any():
+                raise DataError(f"the training part{where} has no {name} event. {remedy}")
 
 
 def _check_fixed_models(dataset: Dataset, cells: list[Cell], study_folder: Path) -> None:

@@ -72,7 +72,7 @@ def outcome(method, name, n_jobs):
     shape, ((X, y), (test, truth)) = SHAPES[name], events(name)
     options = {"n_jobs": n_jobs, "task": shape.task, "balance_classes": False}
     if shape.max_leaves:
-        options |= {"max_depth": None, "max_leaves": shape.max_leaves, "min_gain": 0.1}
+        options |= {"max_depth": None, "max_leaves": shape.max_leaves}
     suite.book(method, n_estimators=2, **options).fit(X[:5000], y[:5000]).checked_score(test[:100])
     model = suite.book(method, n_estimators=shape.n_rounds, **options)
     with memory_peak() as peak:

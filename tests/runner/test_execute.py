@@ -156,3 +156,11 @@ def test_candidates_of_one_event_do_not_leak_across_the_split(tmp_path):
     auc, error = run(tmp_path, deep, datasets).loc["lightgbm", ["auc", "auc_error"]]
     assert error == pytest.approx(np.sqrt(1 / 12 / 150 * 2), rel=0.15)  # 300 events, not 1,500
     assert abs(auc - 0.5) < 3 * error
+
+
+def test_a_fold_that_would_train_on_one_class_stops_the_run(tmp_path):
+    event = np.arange(400)
+    frame = pd.DataFrame({"x": np.sin(event), "event": event, "label": event % 2})
+    datasets = {"paired": {"files": [frame], "label": "label", "folds": 2}}
+    with pytest.raises(DataError, match=r"training part of fold \d has no .* modulo 2"):
+        run(tmp_path, ["fisher"], datasets)

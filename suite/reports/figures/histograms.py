@@ -47,7 +47,7 @@ class Bins:
     def label(self, ax: Axes) -> None:
         ax.set_xlim(self.edges[0], self.edges[-1])
         if self.names:
-            slanted = max(map(len, self.names)) * len(self.names) > 30
+            slanted = max(map(len, self.names)) * len(self.names) > 42
             name_columns(ax, self.names, slanted)
         else:
             ax.xaxis.set_major_locator(
