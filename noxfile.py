@@ -167,5 +167,6 @@ def lessons(session: nox.Session) -> None:
         borrowed = Path(sysconfig.get_path("purelib", "venv", places), "libraries.pth")
         borrowed.write_text("\n".join(sysconfig.get_path(p) for p in ("purelib", "platlib")))
         with session.chdir(scratch):
-            offline = {"PYTHONPATH": str(helpers / "offline")}
+            # Its kernels are compiled anew, as a student's first are, and go when it does.
+            offline = {"PYTHONPATH": str(helpers / "offline"), "NUMBA_CACHE_DIR": scratch}
             session.run(python, str(helpers / "whole_course.py"), *session.posargs, env=offline)

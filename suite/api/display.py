@@ -24,7 +24,9 @@ def card(heading: str, paragraphs: Iterable[str] = (), table: pd.DataFrame | Non
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.4f}" if 1e-3 <= abs(value) < 1 else f"{value:.{4 if abs(value) >= 1 else 2}g}"
 
 
 class ResultTable(pd.DataFrame):

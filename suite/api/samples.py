@@ -1,7 +1,7 @@
 """`suite.load`: a data set's events in memory, for work by hand."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,7 +26,7 @@ class LoadedSample(Sample):
     """A `Sample` for a notebook: `sample["pt"]` is a column, and `sample[mask]` some events."""
 
     name: str = "sample"
-    source: Source | None = field(default=None)
+    source: Source | None = None
 
     @property
     def X(self) -> np.ndarray:
@@ -79,7 +79,7 @@ class LoadedSample(Sample):
         sizes = Sizes.parse({"train": train, "validation": validation, "test": test})
         roles = SplitRule(seed, sizes.train, sizes.validation, sizes.test).roles(self)
 
-        def part(role: Role) -> Self:
+        def part(role: Role) -> Any:
             rows = np.flatnonzero(roles == role)
             return replace(self.take(rows), weight=yield_weights(self, rows))
 
@@ -151,7 +151,7 @@ class Distortion:
             theta[names.index(name)] = shift
         distorted = self._distort(theta)
         weight = self._held_out.yield_weights(distorted)
-        return LoadedSample(**vars(distorted) | {"weight": weight}, name=self._name)
+        return LoadedSample(**vars(replace(distorted, weight=weight)), name=self._name)
 
     def _repr_html_(self) -> str:
         table = pd.DataFrame(list(self.nuisances.items()), columns=["nuisance", "meaning"])

@@ -72,7 +72,8 @@ class Checker:
         verdicts = self.check(*names).verdicts
         waiting = [heading for heading, verdict in verdicts.items() if verdict.status != "right"]
         if waiting:
-            print(f"Run this cell again once you have solved {' and '.join(waiting)}.")
+            needed = " and ".join(heading.partition(",")[0] for heading in waiting)
+            print(f"Run this cell again once you have solved {needed}.")
         return not waiting
 
 

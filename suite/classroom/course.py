@@ -42,8 +42,9 @@ class Lesson:
 
 
 def course() -> list[Lesson]:
-    parts = [(*path.stem.split("-", 1), path) for path in SHIPPED.glob("lessons/[0-9]*-*.md")]
-    return sorted((Lesson(int(n), name, path) for n, name, path in parts), key=lambda x: x.number)
+    parts = {path: path.stem.split("-", 1) for path in SHIPPED.glob("lessons/[0-9]*-*.md")}
+    lessons = [Lesson(int(number), name, path) for path, (number, name) in parts.items()]
+    return sorted(lessons, key=lambda lesson: lesson.number)
 
 
 def find_lesson(name: str) -> Lesson:

@@ -48,18 +48,20 @@ def numbers_of(result: Any) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True)
 class Exercise:
-    """Attributes:
-    name: The variable that holds the answer in the notebook.
-    solution: The right answer, if that is a function; otherwise it computes it from the seed.
-    trial: Calls an answer that is a function on inputs drawn from the generator.
-    mistakes: For each hint, the wrong answer that earns it, in the form of `solution`.
-    hint: For any other wrong answer.
+    """Its answer is a function, which has a `trial`, or else a number.
+
+    Attributes:
+        name: The variable that holds the answer in the notebook.
+        solution: The right function; or one that computes the right number from the seed.
+        trial: Calls an answer on inputs drawn from the generator.
+        mistakes: For each hint, the wrong answer that earns it, in the form of `solution`.
+        hint: For any other wrong answer.
     """
 
     name: str
-    solution: Callable[..., Any]
+    solution: Any
     trial: Callable[[Any, np.random.Generator], Any] | None = None
-    mistakes: Mapping[str, Callable[..., Any]]
+    mistakes: Mapping[str, Any]
     hint: str
     relative_tolerance: float = 1e-4
     absolute_tolerance: float = 1e-9

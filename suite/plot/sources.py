@@ -7,12 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from suite.api.comparing import compare
+from suite.api.comparing import ShownComparison, compare
 from suite.errors import DataError
 from suite.reports import load
 from suite.reports.comparison import Comparison
 from suite.reports.results import Results
 from suite.sample import Sample
+
+_NEED_A_RUN = {"cost", "quality_against_time", "spectrum"}
+_NEED_NO_METHOD = {"variable", "scatter", "correlations", "variable_ranking", "spectrum"}
 
 
 @functools.cache
@@ -25,7 +28,9 @@ def from_any_source(figure: Callable[..., Any]) -> Callable[..., Any]:
         found = opened(data)
         wanted = parameters[0].annotation
         if wanted is Comparison:
-            return figure(one_data_set(found, dataset), *arguments, **keywords)
+            chosen = one_data_set(found, dataset)
+            _require_content(figure.__name__, chosen)
+            return figure(chosen, *arguments, **keywords)
         if not isinstance(found, Results):
             raise DataError(f"{figure.__name__} draws several data sets. Give a run's folder.")
         whole = found if wanted is Results else _one_sweep(found, dataset)
@@ -34,6 +39,16 @@ def from_any_source(figure: Callable[..., Any]) -> Callable[..., Any]:
     chooser = inspect.Parameter("dataset", inspect.Parameter.KEYWORD_ONLY, default=None)
     draw.__signature__ = signature.replace(parameters=[*parameters, chooser])  # type: ignore[attr-defined]
     return draw
+
+
+def _require_content(figure: str, data: Comparison) -> None:
+    if figure in _NEED_A_RUN and isinstance(data, ShownComparison):
+        raise DataError(f"{figure} draws what only a run records. Give what `suite.run` returned.")
+    if figure not in _NEED_NO_METHOD and not data.ranked:
+        raise DataError(
+            f"{figure} draws methods, and none has a result here. Give a run, or "
+            'suite.compare({"name": model}, sample).'
+        )
 
 
 def opened(data: Any) -> Comparison | Results:

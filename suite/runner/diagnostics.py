@@ -79,7 +79,10 @@ def with_plane(
         return scores
     low, high = np.quantile(whole, [_PLANE_TAIL, 1 - _PLANE_TAIL], axis=0).astype(np.float64)
     axes = np.linspace(low, high, _PLANE_POINTS, axis=1)
-    plane = scorer(np.dstack(np.meshgrid(*axes)).reshape(-1, 2).astype(whole.dtype))
+    try:
+        plane = scorer(np.dstack(np.meshgrid(*axes)).reshape(-1, 2).astype(whole.dtype))
+    except ValueError:  # a user's estimator may take only the values that it was trained on
+        return scores
     if (low == high).any() or not np.isfinite(plane).all():
         return scores
     shape = (_PLANE_POINTS, _PLANE_POINTS, *plane.shape[1:])

@@ -80,6 +80,14 @@ def test_several_data_sets_need_a_choice(results):
         suite.plot.roc(results)
 
 
+def test_a_figure_says_what_it_lacks():
+    sample = suite.load("xor", events=200)
+    with pytest.raises(DataError, match="none has a result"):
+        suite.plot.roc(sample)
+    with pytest.raises(DataError, match="only a run records"):
+        suite.plot.cost(suite.compare({"x1": sample["x1"]}, sample))
+
+
 def test_results_show_their_verdict_and_remain_a_data_frame(results):
     assert "is best" in results._repr_html_()
     assert type(results[["method", "auc"]]) is pd.DataFrame

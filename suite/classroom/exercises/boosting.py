@@ -27,7 +27,7 @@ def _best_stump(X: Array, t: Array, weight: Array, signs: tuple[int, ...] = (1, 
     return min(stumps, key=lambda stump: weight[_predict(stump, X) != t].sum())
 
 
-def _events(rng: Rng, slopes: list[float]) -> tuple[Array, Array, Array]:
+def _events(rng: Rng, slopes: Any) -> tuple[Array, Array, Array]:
     X = rng.uniform(-1, 1, (600, 3))
     t = np.where(X @ slopes + rng.normal(0, 0.4, len(X)) > 0, 1, -1)
     return X, t, rng.lognormal(0, 1, len(X)) * np.where(t > 0, 3, 1)

@@ -46,7 +46,7 @@ EXERCISES = [
         trial=_try_efficiency,
         hint="Sum the weights of the events with `x > cut`, and divide by the sum of all weights.",
         mistakes={
-            "That counts events. Each must count with its weight, above and below the line.": (
+            "That counts events. Sum weights instead, both of those that pass and of all.": (
                 lambda x, w, cut: np.mean(x > cut)
             ),
             "That is the share that fails the cut. Keep the events with `x > cut`.": (

@@ -1,5 +1,6 @@
 """Where a method says signal in the plane of two variables, beside where it should."""
 
+import contextlib
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -113,9 +114,10 @@ def _optimal_line(data: Comparison) -> Path | None:
     if data not in _optimal_lines:
         sample, line = data.sample, None
         some = slice(None, None, len(sample) // _MOST_CORNERS + 1)
-        if sample.true_log_ratio is not None and len(sample) > 10:
-            ratio = np.nan_to_num(sample.true_log_ratio[some])
-            contours = Figure().add_subplot().tricontour(*sample.features[some].T, ratio, [0])
-            line = contours.get_paths()[0]
+        if sample.true_log_ratio is not None:
+            corners = np.c_[sample.features[some], sample.true_log_ratio[some]]
+            x, y, ratio = corners[np.isfinite(corners).all(axis=1)].T
+            with contextlib.suppress(ValueError, RuntimeError):  # the events span no triangle
+                line = Figure().add_subplot().tricontour(x, y, ratio, levels=[0]).get_paths()[0]
         _optimal_lines[data] = line
     return _optimal_lines[data]
