@@ -8,7 +8,7 @@ Training is in single precision, which is twice as fast and far finer than the s
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import entr, logsumexp
 
 from suite.jit import kernel
 from suite.methods.network import SIGMOID, Network, activate, forward
@@ -16,7 +16,7 @@ from suite.methods.network import SIGMOID, Network, activate, forward
 SQUARED_ERROR, BINARY_ENTROPY, SOFTMAX_ENTROPY = range(3)
 
 _EVENTS_A_CHUNK = 16384
-_MOMENTUM, _SQUARE_MEMORY, _ADAM_EPSILON = np.float32([0.9, 0.999, 1e-7])
+_MOMENTUM, _SQUARE_MEMORY, _ADAM_EPSILON = np.array([0.9, 0.999, 1e-7], np.float32)
 _ONE = np.float32(1)
 # Added to every gradient, so that a dead neuron's numbers never decay into slow denormals.
 _NUDGE = np.float32(1e-12)
@@ -81,6 +81,16 @@ def mean_loss(
     else:
         losses = logsumexp(sums, axis=1) - (sums * batches.targets).sum(axis=1)
     return float((losses * batches.weights).sum(dtype=np.float64))
+
+
+def loss_of_a_constant(loss: int, batches: Batches) -> float:
+    """What a network scores that has learnt nothing but the targets' mean."""
+    mean = np.einsum("bte,be->t", batches.targets, batches.weights, dtype=np.float64)
+    if loss == SQUARED_ERROR:
+        deviations = np.square(batches.targets - mean[:, None]).sum(axis=1)
+        return 0.5 * float((deviations * batches.weights).sum())
+    shares = np.append(mean, 1 - mean) if loss == BINARY_ENTROPY else mean
+    return float(entr(shares.clip(0, 1)).sum())
 
 
 @kernel(inner=True)

@@ -1,7 +1,8 @@
 """The multilayer perceptron."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
@@ -12,6 +13,7 @@ from suite.methods.backpropagation import (
     BINARY_ENTROPY,
     SOFTMAX_ENTROPY,
     SQUARED_ERROR,
+    Batches,
     Layout,
     make_batches,
 )
@@ -19,7 +21,7 @@ from suite.methods.base import Method, TaskOption, task_option
 from suite.methods.blocks import serial_blas
 from suite.methods.network import Network, activation_codes
 from suite.methods.network_inputs import input_layers
-from suite.methods.network_training import Progress, train_by_bfgs, train_stochastically
+from suite.methods.network_training import Progress, Trainer
 from suite.methods.options import option
 from suite.sample import Task
 
@@ -27,10 +29,13 @@ _LAYER = re.compile(r"(?P<count>\d{1,9})|[Nn](?P<change>[+-]\d{1,9})?")
 _MOST_PARAMETERS = 50_000_000
 _LARGE_BATCH = 256
 _LEAST_HELD_OUT = 20
-_PATIENCE_STEPS, _LEAST_PATIENCE, _BFGS_PATIENCE = 2500, 4, 80
-_FINAL_SLOWING = 0.3
+_PATIENCE_STEPS, _LEAST_PATIENCE, _BFGS_PATIENCE = 4000, 4, 50
+_FINAL_SPEEDS, _FINAL_SHARE = (0.3, 0.09), 8
+_LOOSE_L2 = 0.01
+# Poor local minima trouble small networks; a large one has neurons to spare.
+_MOST_STARTS, _MOST_BFGS_STARTS, _RESCUE_STARTS, _RACED_PARAMETERS = 20, 12, 3, 2500
 # A squared error is the smaller loss for the same misfit, and so needs the smaller penalty.
-_USUAL_L2 = {BINARY_ENTROPY: 1.3, SOFTMAX_ENTROPY: 1.3, SQUARED_ERROR: 0.03}
+_USUAL_L2 = {BINARY_ENTROPY: 1.3, SOFTMAX_ENTROPY: 1.3, SQUARED_ERROR: 0.06}
 
 
 class MLP(Method):
@@ -44,7 +49,8 @@ class MLP(Method):
     1, as TMVA's does; with the squared error the output is linear and can overshoot.
 
     Enough neurons can follow any boundary, and so also the sample's noise: training stops once
-    the loss on held-out events no longer falls. The minimum is a local one and depends on the seed.
+    the loss on held-out events no longer falls. The minimum is a local one, so several random
+    starts are raced, most of them with a weak penalty; those win only by a clear margin.
     """
 
     task: TaskOption = task_option()
@@ -75,6 +81,9 @@ class MLP(Method):
     )
     patience: int | None = option(
         None, "Epochs without gain before it stops; by default fewer for larger samples.", ge=1
+    )
+    n_starts: int | None = option(
+        None, "Random starts that are raced; by default fewer for larger networks.", ge=1, le=1000
     )
     compress_tails: bool = option(
         True, "If a variable has a long tail, start with a fixed layer that takes its logarithm."
@@ -110,7 +119,7 @@ class MLP(Method):
             for match in filter(None, map(_LAYER.fullmatch, self._layer_texts()))
         ]
         sizes = np.array([n_variables, *hidden, n_outputs])
-        if (n_parameters := sizes[1:] @ (sizes[:-1] + 1.0)) > _MOST_PARAMETERS:
+        if (n_parameters := _n_parameters(sizes)) > _MOST_PARAMETERS:
             raise DataError(
                 f"These hidden_layers have {n_parameters:,.0f} weights; the limit is "
                 f"{_MOST_PARAMETERS:,}. Choose fewer neurons."
@@ -184,37 +193,59 @@ class MLP(Method):
         """Find the best epoch; then go on from it briefly and slowly, with the held-out events."""
         trained, held = rows
         events = (self.input_layers_, X, targets, weight)
-        start, is_weight = _starting_parameters(layout.sizes, self.activation, rng)
-        size, patience = _LARGE_BATCH, _BFGS_PATIENCE
-        if self.solver != "bfgs":
-            size = self.batch_size or min(_LARGE_BATCH, 8 * (1 + len(trained) // 320))
-            size = min(size, len(trained))
-            patience = max(_LEAST_PATIENCE, _PATIENCE_STEPS * size // len(trained))
-        patience = self.patience or patience
-        l2 = _USUAL_L2[layout.loss] if self.l2 is None else self.l2
+        usual_rate = (0.3 if self.solver == "sgd" else 0.03) * min(1, 12 / layout.sizes.max())
+        size = self.batch_size or min(_LARGE_BATCH, 8 * (1 + len(trained) // 320))
+        size = min(size, len(trained))
+        patience = max(_LEAST_PATIENCE, _PATIENCE_STEPS * size // len(trained))
+        patience = self.patience or (_BFGS_PATIENCE if self.solver == "bfgs" else patience)
+        trainer = Trainer(layout, self.solver, self.learning_rate or usual_rate, rng)
+        batches = make_batches(*events, trained, size)
         held_out = make_batches(*events, held, _LARGE_BATCH) if len(held) else None
-        progress = Progress(start, layout, held_out, patience)
 
-        def run(rows: np.ndarray, n_epochs: int, slowing: float) -> None:
-            n_effective = weight[rows].sum() ** 2 / np.square(weight[rows]).sum()
-            penalty = is_weight * np.float32(l2 / n_effective)
-            problem = (progress, layout, make_batches(*events, rows, size), penalty, n_epochs)
-            if self.solver == "bfgs":
-                return train_by_bfgs(*problem)
-            adaptive = self.solver == "adam"
-            usual_rate = (0.03 if adaptive else 0.3) * min(1, 12 / layout.sizes.max())
-            rate = self.learning_rate or usual_rate
-            rates = (rate * slowing, rate * slowing * slowing)
-            return train_stochastically(*problem, rates, adaptive, rng)
+        def fresh_start() -> Progress:
+            parameters = _starting_parameters(layout.sizes, self.activation, rng)
+            return Progress(parameters, layout, held_out, patience)
 
-        run(trained, self.max_epochs, 1.0)
+        progress, l2 = self._best_training(trainer, batches, fresh_start, len(held))
         best = progress.best_epoch
         plateau = progress.epoch - best  # short if the network overtrains quickly
         n_more = min(max(best, plateau) // 2, patience, self.max_epochs - best)
         if len(held) and best > 0 and n_more > 0:
-            progress.resume_without_held_out()
-            run(np.concatenate(rows), n_more, _FINAL_SLOWING)
+            progress.rewind(keep_held_out=False)
+            batches = make_batches(*events, np.concatenate(rows), size)
+            trainer.run(progress, batches, l2, n_more, _FINAL_SPEEDS)
         return progress
+
+    def _best_training(
+        self, trainer: Trainer, batches: Batches, fresh_start: Callable[[], Progress], n_held: int
+    ) -> tuple[Progress, float]:
+        """The winner among the random starts, and the penalty that it was trained with."""
+        n_epochs = self.max_epochs - (self.max_epochs // _FINAL_SHARE if n_held else 0)
+
+        def attempt(l2: float, n_starts: int, racer: Trainer) -> Progress:
+            starts = [fresh_start() for _ in range(n_starts)]
+            winner = racer.race(starts, batches, l2, self.max_epochs)
+            trainer.run(winner, batches, l2, max(1, n_epochs - winner.epoch))
+            return winner
+
+        most = _MOST_BFGS_STARTS if self.solver == "bfgs" else _MOST_STARTS
+        n_usual = int(np.clip(_RACED_PARAMETERS // _n_parameters(trainer.layout.sizes), 1, most))
+        n_starts = self.n_starts or n_usual
+        l2 = _USUAL_L2[trainer.layout.loss] if self.l2 is None else self.l2
+        if self.l2 is not None or not n_held:
+            return attempt(l2, n_starts, trainer), l2
+
+        # The usual penalty suits a smooth boundary. It bars the large weights of a sharp one, and
+        # where no variable tells anything alone it holds all weights at 0.
+        n_loose = n_starts * 3 // 4
+        firm = attempt(l2, n_starts - n_loose, trainer)
+        if not n_loose and not firm.is_unlearnt:
+            return firm, l2
+        # Noisy steps find such minima, where BFGS goes straight to the nearest.
+        racer = replace(trainer, solver=self.solver.replace("bfgs", "adam"))
+        loose = attempt(_LOOSE_L2 * l2, n_loose or min(_RESCUE_STARTS, n_usual), racer)
+        is_clearly_better = loose.best_loss < (1 - 1 / np.sqrt(n_held)) * firm.best_loss
+        return (loose, _LOOSE_L2 * l2) if is_clearly_better else (firm, l2)
 
     def _network(self, parameters: np.ndarray) -> Network:
         """The whole stack, from raw variables to the score or to the quantity in its own units."""
@@ -238,15 +269,18 @@ class MLP(Method):
             yield self.stage_epochs_[stage], self._score(network, X)
 
 
+def _n_parameters(sizes: np.ndarray) -> float:
+    return float(sizes[1:] @ (sizes[:-1] + 1.0))
+
+
 def _starting_parameters(
     sizes: np.ndarray, activation: str, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Random parameters that start each neuron on its slope; and which of them are not biases."""
+) -> np.ndarray:
+    """Random parameters that start each neuron on its slope."""
     gain = {"sigmoid": 2.0, "relu": 1.4}.get(activation, 1.0)
-    widths, is_weight = [], []
+    widths = []
     for layer, (n_in, n_out) in enumerate(pairwise(sizes)):
         is_output = layer == len(sizes) - 2
         row = np.append(np.full(n_in, gain / np.sqrt(n_in)), 0.3)
         widths.append(np.tile(row * (0.1 if is_output else 1), n_out))
-        is_weight.append(np.tile(np.arange(n_in + 1) < n_in, n_out))
-    return rng.normal(0, np.concatenate(widths)).astype(np.float32), np.concatenate(is_weight)
+    return rng.normal(0, np.concatenate(widths)).astype(np.float32)

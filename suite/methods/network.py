@@ -25,8 +25,10 @@ _TOO_FEW_FOR_BLAS_THREADS = 2**17 // _BLOCK  # weights
 _LEAST_PRODUCTS_A_THREAD = 4_000_000
 
 # In single precision, which keeps arithmetic in the precision of the other operand.
-_ZERO, _HALF, _ONE, _TWO = np.float32([0, 0.5, 1, 2])
-_P0, _P2, _P4, _Q2, _Q4, _Q6, _SATURATION = np.float32([135135, 17325, 378, 62370, 3150, 28, 4.97])
+_ZERO, _HALF, _ONE, _TWO = np.array([0, 0.5, 1, 2], np.float32)
+_P0, _P2, _P4, _Q2, _Q4, _Q6, _SATURATION = np.array(
+    [135135, 17325, 378, 62370, 3150, 28, 4.97], np.float32
+)
 
 
 @stored

@@ -1,14 +1,26 @@
 """Minimising a network's loss, stochastically or by BFGS, and knowing when to stop."""
 
+from dataclasses import dataclass
+from itertools import pairwise
+
 import numpy as np
 
-from suite.methods.backpropagation import Batches, Layout, descend, mean_loss, step_sizes
+from suite.methods.backpropagation import (
+    Batches,
+    Layout,
+    descend,
+    loss_of_a_constant,
+    mean_loss,
+    step_sizes,
+)
 from suite.methods.network import workspace
 
 _MOST_SNAPSHOTS = 32
 _LEAST_RELATIVE_GAIN = 3e-4
 _OVERTRAINED_EPOCHS, _OVERTRAINED_RATIO = 4, 1.1
+_UNLEARNT_RATIO, _UNLEARNT_PATIENCE = 0.97, 5
 _BFGS_MEMORY = 30
+_ROUND_STEPS, _ROUND_SHARE, _ROUND_SPEED = 1000, 0.2, 2.0
 
 
 class Progress:
@@ -22,9 +34,10 @@ class Progress:
         self._layout, self._held_out, self._patience = layout, held_out, patience
         if held_out is not None:
             self._work = workspace(layout.sizes, held_out.weights.shape[1], np.float32)
+            self._unlearnt_loss = _UNLEARNT_RATIO * loss_of_a_constant(layout.loss, held_out)
         self.epoch = self.best_epoch = self._last_gain_epoch = 0
         self.best = start.copy()
-        self._best_loss = self._last_gain_loss = self._last_loss = np.inf
+        self.best_loss = self._last_gain_loss = self._last_loss = np.inf
         self._n_rises = 0
         self._snapshots: dict[int, np.ndarray] = {}
         self._stride = 1
@@ -41,25 +54,90 @@ class Progress:
             self.best_epoch, self.best = self.epoch, parameters
             return False
         loss = mean_loss(parameters, self._layout, self._held_out, self._work)
-        if loss < self._best_loss:
-            self.best_epoch, self.best, self._best_loss = self.epoch, parameters, loss
+        if loss < self.best_loss:
+            self.best_epoch, self.best, self.best_loss = self.epoch, parameters, loss
         if loss < self._last_gain_loss * (1 - _LEAST_RELATIVE_GAIN):
             self._last_gain_epoch, self._last_gain_loss = self.epoch, loss
         self._n_rises = self._n_rises + 1 if loss > self._last_loss else 0
         self._last_loss = loss
         # Patience is for plateaus. A loss that climbs steadily and far will not come back.
-        if self._n_rises >= _OVERTRAINED_EPOCHS and loss > _OVERTRAINED_RATIO * self._best_loss:
+        if self._n_rises >= _OVERTRAINED_EPOCHS and loss > _OVERTRAINED_RATIO * self.best_loss:
             return True
-        return self.epoch - self._last_gain_epoch >= self._patience
+        # The longest plateau is the first, where no variable tells anything on its own.
+        factor = _UNLEARNT_PATIENCE if self.is_unlearnt else 1
+        return self.epoch - self._last_gain_epoch >= factor * self._patience
 
-    def resume_without_held_out(self) -> None:
-        """Go back to the best epoch, for a training that goes on from there with all events."""
-        self._snapshots, self.epoch, self._held_out = self.stages(), self.best_epoch, None
+    @property
+    def is_unlearnt(self) -> bool:
+        """Whether the held-out events show it to be hardly better than a constant."""
+        return self._held_out is not None and self.best_loss > self._unlearnt_loss
+
+    def summed_loss(self, trained: Batches) -> float:
+        """The best epoch's loss over all events, which fluctuates less than the held-out one."""
+        work = workspace(self._layout.sizes, trained.weights.shape[1], np.float32)
+        total = mean_loss(self.best, self._layout, trained, work) * trained.weights.size
+        if self._held_out is not None:
+            total += self.best_loss * self._held_out.weights.size
+        return np.nan_to_num(total, nan=np.inf)
+
+    def rewind(self, keep_held_out: bool = True) -> None:
+        """Go back to the best epoch, for a training that goes on from there."""
+        self._snapshots = self.stages()
+        self.epoch = self._last_gain_epoch = self.best_epoch
+        self._n_rises = 0
+        if not keep_held_out:
+            self._held_out = None
 
     def stages(self) -> dict[int, np.ndarray]:
         """The parameters by epoch, up to the best."""
         earlier = {e: p for e, p in self._snapshots.items() if e < self.best_epoch}
         return {**earlier, self.best_epoch: self.best}
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Takes trainings further with one solver. `l2` is the penalty on weights, in events."""
+
+    layout: Layout
+    solver: str
+    rate: float
+    rng: np.random.Generator
+
+    def run(
+        self,
+        progress: Progress,
+        batches: Batches,
+        l2: float,
+        n_epochs: int,
+        speeds: tuple[float, float] = (1.0, 1.0),
+    ) -> None:
+        """`speeds` multiply a stochastic solver's rate in the first epoch and in the last."""
+        is_weight = [np.tile(np.arange(n + 1) < n, m) for n, m in pairwise(self.layout.sizes)]
+        n_effective = 1 / np.square(batches.weights, dtype=float).sum()
+        penalty = np.concatenate(is_weight) * np.float32(l2 / n_effective)
+        problem = (progress, self.layout, batches, penalty, n_epochs)
+        if self.solver == "bfgs":
+            train_by_bfgs(*problem)
+        else:
+            rates = (self.rate * speeds[0], self.rate * speeds[1])
+            train_stochastically(*problem, rates, self.solver == "adam", self.rng)
+
+    def race(self, starts: list[Progress], batches: Batches, l2: float, n_epochs: int) -> Progress:
+        """Train all starts briefly, then the best third of them again, until one is left.
+
+        A small network has many local minima, and which one it is bound for shows early.
+        """
+        n_a_round = int(_ROUND_SHARE * n_epochs)
+        if self.solver != "bfgs":
+            n_a_round = min(n_a_round, -(-_ROUND_STEPS // len(batches.weights)))
+        while len(starts) > 1 and 0 < n_a_round < n_epochs:
+            for start in starts:
+                self.run(start, batches, l2, n_a_round, (_ROUND_SPEED, _ROUND_SPEED))
+                start.rewind()
+            starts = sorted(starts, key=lambda start: start.summed_loss(batches))
+            starts = starts[: max(1, len(starts) // 3)]
+            n_epochs -= n_a_round
+        return starts[0]
 
 
 def train_stochastically(

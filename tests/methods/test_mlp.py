@@ -256,3 +256,19 @@ def test_scikit_learn_conventions(task):
             "check_sample_weight_equivalence_on_dense_data": "repeated rows form other batches",
         },
     )
+
+
+def concentric_rings(n, seed):
+    """Signal on the first and third: no linear function of the variables tells anything."""
+    rng, y = np.random.default_rng(seed), np.arange(n) % 2
+    radius = rng.normal(np.where(y, rng.choice([1, 3], n), 2), 0.2)
+    angle = rng.uniform(0, 2 * np.pi, n)
+    return radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]), y
+
+
+@pytest.mark.parametrize(("preset", "least"), [("mlp", 0.95), ("mlp-root", 0.95), ("mlp-cf", 0.6)])
+def test_no_seed_is_left_on_the_starting_plateau(preset, least):
+    train, (test, truth) = concentric_rings(1000, 0), concentric_rings(5000, 1)
+    for seed in range(4):
+        model = suite.book(preset, random_state=seed).fit(*train)
+        assert roc_auc_score(truth, model.decision_function(test)) > least

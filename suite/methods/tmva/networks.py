@@ -1,11 +1,11 @@
 """TMVA's options for its three networks, which are one method here."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from suite.methods.tmva.rules import Draft, Nearest, Recipe, Rule, inert, refused, unused
 
 _ADAM = "stochastic descent with Adam's step sizes"
-_PATIENCE = 100  # TMVA runs every cycle, and so outlasts a long plateau
 _LAYERS = Rule("N,N-1", "hidden_layers")
 
 
@@ -14,11 +14,15 @@ def _network_of_2006(values: Sequence[str]) -> list[str]:
     return [f"NCycles={cycles}", *([f"HiddenLayers={','.join(layers)}"] if layers else [])]
 
 
+def _finish(draft: Draft, **options: Any) -> None:
+    draft.options |= options | {"hidden_layers": draft["HiddenLayers"].removesuffix(",")}
+
+
 def _finish_mlp(draft: Draft) -> None:
-    draft.options["patience"] = _PATIENCE
+    _finish(draft)
     if draft["UseRegulator"]:
         draft.notes.append(
-            "UseRegulator is mapped to its nearest: the fixed L2 penalty that is always on."
+            "UseRegulator is mapped to its nearest: the L2 penalty that is always on."
         )
 
 
@@ -75,7 +79,7 @@ MLP = Recipe(
 CFMLPANN = Recipe(
     "mlp",
     {"NCycles": Rule(3000, "max_epochs"), "HiddenLayers": _LAYERS},
-    lambda draft: draft.options.update(activation="tanh", patience=8),
+    lambda draft: _finish(draft, activation="tanh", patience=8, n_starts=1),
     _network_of_2006,
 )
 
@@ -94,6 +98,6 @@ TMLPANN = Recipe(
         ),
         "ValidationFraction": Rule(0.5, "validation_fraction"),
     },
-    lambda draft: draft.options.update(activation="sigmoid", loss="squared-error"),
+    lambda draft: _finish(draft, activation="sigmoid", loss="squared-error"),
     _network_of_2006,
 )

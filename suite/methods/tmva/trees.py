@@ -32,6 +32,8 @@ def _finish_boosting(draft: Draft) -> None:
     is_bagged = boost == "Bagging" or draft["UseBaggedBoost"] or draft["UseBaggedGrad"]
     fraction = draft.given.get("GradBaggingFraction", draft["BaggedSampleFraction"])
     options["bagged_fraction"] = fraction if is_bagged else None
+    if is_bagged and draft["UseNTrainEvents"] > 0:  # it only sets the size of a bag
+        draft.problems.append("UseNTrainEvents is not supported. Give BaggedSampleFraction.")
 
     treatment = draft["NegWeightTreatment"]
     if (
@@ -153,7 +155,7 @@ BDT = Recipe(
         "UseBaggedGrad": Rule(False),
         "GradBaggingFraction": Rule(0.6),
         "NoNegWeightsInTraining": Rule(False),
-        **refused("Give BaggedSampleFraction instead.", UseNTrainEvents=0),
+        "UseNTrainEvents": Rule(0),
         **refused("Try VarTransform=D, which also follows correlations.", UseFisherCuts=False),
         **refused("Put such cuts in the data set's `cut`.", DoPreselection=False),
         **refused("Scale the weights, and set balance_classes=False.", SigToBkgFraction=1.0),
