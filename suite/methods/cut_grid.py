@@ -56,7 +56,8 @@ def make_grid(
     summed = np.cumsum(np.abs(signal_weight[is_signal]))
     draws = (np.arange(_QUANTILE_EVENTS) + 0.5) * (summed[-1] / _QUANTILE_EVENTS)
     typical = is_signal[np.searchsorted(summed, draws)]
-    faces, depths = [], np.empty((sum(map(len, sides)), len(X)), np.uint8)
+    faces: list[Face] = []
+    depths = np.empty((sum(map(len, sides)), len(X)), np.uint8)
     bins = np.empty(len(X), np.uint8)
     for variable, column in enumerate(np.ascontiguousarray(X.T)):
         cuts = _candidates(column, column[is_signal], column[typical], n_cuts)
