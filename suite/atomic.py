@@ -12,13 +12,20 @@ from suite.errors import StoreError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path beside `path`; the file or folder written there takes its place on success."""
-    scratch = path.with_name(f".{os.getpid()}.partial.{path.name}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_beside(path) as scratch:
         yield scratch
         if scratch.is_dir():
             remove(path)
         scratch.replace(path)
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A path that is removed afterwards, and named so that a run clears it away after a crash."""
+    scratch = path.with_name(f".{os.getpid()}.partial.{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
     except OSError as error:
         raise StoreError(
             f"Cannot write {path}: {error.strerror or error}. "

@@ -12,7 +12,7 @@ Each is put in place by one rename, so a crash leaves it whole or absent.
 import hashlib
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -88,7 +88,7 @@ class Store:
         lock_file = self.folder / _LOCK_FILE
         ours = [REPORT_FILE, TABLE_FILE, _RUN_FILE, "cells", "samples", "models"]
         clashes = [name for name in ours if (self.folder / name).exists()]
-        if clashes and not (lock_file.exists() or self._holds_a_run()):
+        if clashes and not (lock_file.exists() or self.holds_a_run()):
             raise StoreError(
                 f"{self.folder} holds {clashes[0]} but is not a run's folder, and a run would "
                 "overwrite it. Choose another folder with --out."
@@ -114,7 +114,7 @@ class Store:
         finally:
             lock.release()
 
-    def _holds_a_run(self) -> bool:
+    def holds_a_run(self) -> bool:
         try:
             return "cells" in _read_json(self.folder / _RUN_FILE)
         except _DAMAGE:
@@ -180,6 +180,12 @@ class Store:
     def write_scores(folder: Path, scores: Scores) -> None:
         arrays = {name: array for name, array in vars(scores).items() if array is not None}
         np.savez(folder / "scores.npz", **arrays)
+
+    @staticmethod
+    def discard_outputs(folder: Path) -> None:
+        """A cell that was stopped may leave half a model, which must not be taken for one."""
+        for name in ("model", "scores.npz"):
+            remove(folder / name)
 
     @staticmethod
     def write_result(folder: Path, result: Result) -> None:
@@ -255,7 +261,9 @@ def _read_result(folder: Path) -> Result | None:
         return None
     with _reading(folder):
         content = _read_json(folder / "result.json")
-        _check_sizes(folder, content.pop("files"))
+        files = content.pop("files")
+        _check_sizes(folder, files)
+        _check_touched_archives(folder, files)
         measured = content["measurements"]
         content["measurements"] = measured and Measurements(**measured)
         return Result(**content)
@@ -286,6 +294,16 @@ def _check_sizes(folder: Path, sizes: dict[str, int]) -> None:
     for name, size in sizes.items():
         if (folder / name).stat().st_size != size:
             raise ValueError(f"{name} has changed size")
+
+
+def _check_touched_archives(folder: Path, names: Iterable[str]) -> None:
+    """Damage may keep the size. Checksums take time, so only what was written later is read."""
+    finished = (folder / "result.json").stat().st_mtime_ns
+    for path in (folder / name for name in names if name.endswith(".npz")):
+        if path.stat().st_mtime_ns > finished:
+            with zipfile.ZipFile(path) as archive:
+                if archive.testzip():
+                    raise ValueError(f"{path.name} fails its checksum")
 
 
 def _labels(sample: Sample) -> dict[str, Any]:

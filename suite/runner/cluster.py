@@ -12,6 +12,7 @@ from suite.errors import SuiteError
 from suite.result import Result
 from suite.runner import cluster_worker
 from suite.runner.cluster_worker import Files, Order, read_files, write_files
+from suite.runner.failures import DiskFullError
 from suite.runner.observer import Observer
 from suite.store import Store
 
@@ -92,6 +93,8 @@ class _Dispatcher:
     def _outcome(self, future: Future[Files | Result | None]) -> Files | Result | None:
         try:
             return future.result()
+        except DiskFullError as error:
+            raise DiskFullError(f"On a worker of the cluster: {error}") from None
         except Exception as error:  # such as KilledWorker, once Dask has tried several
             if self._client.status != "running" or future.cancelled():
                 raise SuiteError(

@@ -46,9 +46,8 @@ def open_fixed(cell: Cell, dataset: Dataset, study_folder: Path) -> TrainedModel
 def run_fixed(job: Job, dataset: Dataset, roles: np.ndarray) -> Result:
     cell, study_folder = job.cell, job.study_folder
     sample, notes = dataset.sample, [_BY_HAND if cell.is_hand_cuts else _TRAINED_ELSEWHERE]
-    score = score_fixed(
-        open_fixed(cell, dataset, study_folder), sample, dataset
-    )  # also the warm-up
+    # Scoring every event is also the warm-up.
+    score = score_fixed(open_fixed(cell, dataset, study_folder), sample, dataset)
     test = sample.take(roles == Role.TEST)
     with memory_peak() as peak:
         loading = timed(lambda: open_fixed(cell, dataset, study_folder))
@@ -57,16 +56,10 @@ def run_fixed(job: Job, dataset: Dataset, roles: np.ndarray) -> Result:
         notes.append(
             f"{unscored:,} events lack one of its inputs, and were given its lowest score."
         )
-    control = dataset.control and score_fixed(loading.value, dataset.control, dataset)
-    lowest = np.nanmin(score)
-    Store.write_scores(
-        job.scratch,
-        Scores(
-            roles,
-            np.nan_to_num(score, nan=lowest),
-            None if dataset.control is None else np.nan_to_num(control, nan=lowest),
-        ),
-    )
+    lowest, control = np.nanmin(score), None
+    if dataset.control is not None:
+        control = np.nan_to_num(score_fixed(loading.value, dataset.control, dataset), nan=lowest)
+    Store.write_scores(job.scratch, Scores(roles, np.nan_to_num(score, nan=lowest), control))
     measured = Measurements(
         fit_s=loading.wall_s,
         score_s=scoring.wall_s,

@@ -20,9 +20,10 @@ import psutil
 from suite.cell import Cell
 from suite.plan.code import library_versions
 from suite.result import Result
+from suite.runner.failures import DiskFullError
 from suite.runner.machine import describe_machine
 from suite.runner.processes import descendants, kill
-from suite.runner.protocol import Job
+from suite.runner.protocol import Job, Phase
 from suite.store import Store
 
 # Ctrl-C reaches every process of the terminal; only the command should act on it.
@@ -70,13 +71,15 @@ class Isolator:
         try:
             pickle.dump(job, server.stdin)
             server.stdin.flush()
-            while not isinstance(reply := pickle.load(server.stdout), Result):
-                if show_progress:
+            while isinstance(reply := pickle.load(server.stdout), Phase):
+                if show_progress and reply.progress:
                     show_progress(*reply.progress)
-            return reply
         except (EOFError, OSError, pickle.UnpicklingError):
             self.stop()
             return Result("error", "The process that watched over it died.")
+        if isinstance(reply, DiskFullError):
+            raise reply
+        return reply
 
     def stop(self) -> None:
         server, self._server = self._server, None
@@ -100,5 +103,7 @@ def run_cell(
         time_limit_s=cell.time_limit_s,
         memory_limit_mb=cell.memory_limit_mb,
     )
+    if result.status != "ok":
+        Store.discard_outputs(scratch)
     Store.write_result(scratch, result)
     return result

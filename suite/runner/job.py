@@ -2,7 +2,6 @@
 
 import contextlib
 import statistics
-import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,53 +19,41 @@ from suite.methods.registry import KINDS
 from suite.models.format import UnsavableError, save_model
 from suite.result import Measurements, Result, Scores
 from suite.runner.diagnostics import learning_curve, permutation_importance, with_plane
+from suite.runner.failures import as_result
 from suite.runner.fixed import run_fixed
 from suite.runner.latency import scoring_latency
 from suite.runner.meter import Timing, memory_peak, sampled_peak, timed
-from suite.runner.protocol import Job, Phase
+from suite.runner.protocol import SPARE_MB, SPARE_S, Announce, Job, Phase
 from suite.sample import Dataset, Sample
 from suite.split import Role
 from suite.store import Store
 
-Announce = Callable[[Phase], None]
-
 # Of each class. A GPU's kernels are chosen by the number of bins, so its warm-up must fill them.
 _WARM_UP_EVENTS = {"cpu": 150, "gpu": 10_000}
-# What the libraries say when the host, CUDA or OpenCL has no more memory.
-_NO_MEMORY = ("bad_alloc", "out of memory", "Memory Object Allocation Failure")
-# The user's limits are for the timed work. These cover what comes with it: reading, compiling.
-_SPARE_S, _SPARE_MB = 600.0, 1000.0
 # One reading of a few milliseconds is mostly noise, so quick work is repeated within this time.
 _REPEAT_BUDGET_S, _MOST_REPEATS = 0.06, 5
 
 
 def run_job(job: Job, announce: Announce) -> Result:
-    """Never raises: whatever goes wrong is the result."""
+    """Whatever goes wrong is the result, but for a `DiskFullError`."""
     try:
         with threadpool_limits(job.cell.threads), warnings.catch_warnings(record=True) as caught:
             result = _run(job, announce)
         users = [w for w in caught if issubclass(w.category, UserWarning)]
         said = dict.fromkeys(str(warning.message).strip().split("\n")[0] for warning in users)
         return replace(result, notes=[*result.notes, *list(said)[:3]])
-    except UnavailableError as error:
-        return Result("skipped", str(error))
     except Exception as error:
-        reason = str(error).strip()
-        if isinstance(error, MemoryError) or any(words in reason for words in _NO_MEMORY):
-            return Result("out_of_memory", f"An allocation failed. {reason}".strip())
-        if not isinstance(error, SuiteError):
-            reason = f"{type(error).__name__}: {reason}"
-        return Result("error", reason[:500], details=traceback.format_exc())
+        return as_result(error)
 
 
 def _run(job: Job, announce: Announce) -> Result:
     cell = job.cell
-    announce(Phase("reading its events", _SPARE_S))
+    announce(Phase("reading its events", SPARE_S))
     gpu = _find_gpu(cell) if cell.device == "gpu" else None
     dataset = Store(job.run_folder).dataset(cell.data)
     sample = dataset.sample
     if cell.kind == FIXED:
-        announce(Phase("scoring", cell.time_limit_s + _SPARE_S))
+        announce(Phase("scoring", cell.time_limit_s + SPARE_S))
         return run_fixed(job, dataset, _roles(cell, sample))
     booking = _book(cell, sample)
     roles = _roles(cell, sample)
@@ -78,8 +65,8 @@ def _run(job: Job, announce: Announce) -> Result:
     gpu_gauge = memory_gauge(gpu) if gpu else None
     with sampled_peak(gpu_gauge) if gpu_gauge else contextlib.nullcontext() as gpu_peak:
         if not measures_itself:
-            compile_s = _SPARE_S if cell.kind in KINDS else 0
-            spare_mb = cell.memory_limit_mb and cell.memory_limit_mb + _SPARE_MB
+            compile_s = SPARE_S if cell.kind in KINDS else 0
+            spare_mb = cell.memory_limit_mb and cell.memory_limit_mb + SPARE_MB
             announce(Phase("warming up", cell.time_limit_s + compile_s, spare_mb))
             _warm_up(booking, train, _WARM_UP_EVENTS[cell.device])
         booking, test_score, measured = _measure(cell, booking, train, test_features, announce)
@@ -88,7 +75,7 @@ def _run(job: Job, announce: Announce) -> Result:
         used = f"{measured.peak_mb:,.0f} MB"
         return Result("out_of_memory", f"It used {used}; the limit is {cell.memory_limit_mb:g} MB.")
 
-    announce(Phase("scoring the other events", 10 * cell.time_limit_s + _SPARE_S))
+    announce(Phase("scoring the other events", 10 * cell.time_limit_s + SPARE_S))
     # No batch is tried that would take more than a tenth of the time limit.
     largest_batch = measured.test_events * cell.time_limit_s / 10 / measured.score_s
     batch_sizes = [size for size in cell.batch_sizes if size <= largest_batch]
@@ -189,7 +176,7 @@ def _measure(
             score = timed(lambda: fit.value.checked_score(test_features))  # noqa: B023
         if measures_itself or (fit.clean and score.clean):
             break
-    announce(Phase("repeating its timing", _SPARE_S))
+    announce(Phase("repeating its timing", SPARE_S))
     fits = _with_repeats(fit, lambda: train.fit(booking))
     scorings = _with_repeats(score, lambda: fit.value.checked_score(test_features))
     typical_fit, typical_score = _median(fits), _median(scorings)

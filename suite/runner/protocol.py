@@ -1,11 +1,15 @@
 """What passes between the command, the server and a cell's process."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from suite.cell import Cell
 from suite.distortion import Distortable
 from suite.study import Significance
+
+# The user's limits are for the timed work. These cover what comes with it: reading, compiling.
+SPARE_S, SPARE_MB = 600.0, 1000.0
 
 
 @dataclass(frozen=True)
@@ -45,3 +49,6 @@ class Phase:
     time_s: float
     memory_mb: float | None = None
     progress: tuple[int, int] | None = None
+
+
+Announce = Callable[[Phase], None]

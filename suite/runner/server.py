@@ -28,18 +28,21 @@ import psutil
 from suite.jit import kernel
 from suite.methods.booking import Booking
 from suite.result import Result
+from suite.runner.failures import DiskFullError
 from suite.runner.job import run_job
 from suite.runner.processes import descendants, is_alive, kill, resident_mb
-from suite.runner.protocol import Job, Phase, SystematicsJob
+from suite.runner.protocol import SPARE_S, Announce, Job, Phase, SystematicsJob
 
 _POLL_S = 0.02
 _SEARCH_S = 0.5  # looking for a cell's own children means reading every process's entry
 _LOG = "output.log"
-_STARTING = Phase("starting", 600.0)
+_STARTING = Phase("starting", SPARE_S)
+
+Outcome = Result | DiskFullError
 
 
 def serve(command_pid: int, start_method: str, kinds: list[str]) -> None:
-    """Answer each pickled `Job` on standard input with a pickled `Result` on standard output.
+    """Answer each pickled `Job` on standard input with a pickled `Outcome` on standard output.
 
     Before it comes each `Phase` that tells of progress.
     """
@@ -51,7 +54,7 @@ def serve(command_pid: int, start_method: str, kinds: list[str]) -> None:
         os.register_at_fork(after_in_child=replies.close)
         _prime(kinds)
 
-    def reply(message: Phase | Result) -> None:
+    def reply(message: Phase | Outcome) -> None:
         pickle.dump(message, replies)
         replies.flush()
 
@@ -77,9 +80,7 @@ def _prime(kinds: list[str]) -> None:
     gc.freeze()  # or each child's collector would touch, and so copy, every page
 
 
-def _supervise(
-    job: Job, start_method: str, command: psutil.Process, relay: Callable[[Phase], None]
-) -> Result:
+def _supervise(job: Job, start_method: str, command: psutil.Process, relay: Announce) -> Outcome:
     context: Any = multiprocessing.get_context(start_method)
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_child, args=(job, sender))
@@ -108,8 +109,8 @@ def _watch(
     receiver: Connection,
     family: list[psutil.Process],
     command: psutil.Process,
-    relay: Callable[[Phase], None],
-) -> Result | Phase:
+    relay: Announce,
+) -> Outcome | Phase:
     """The result, or the phase in which the child died. `family` gains the child's own children."""
     child, phase, began, baseline_mb = family[0], _STARTING, time.monotonic(), 0.0
     # Stopping a cell before the machine swaps, or kills something else, keeps the matrix going.
@@ -121,7 +122,7 @@ def _watch(
                 message = receiver.recv()
             except (EOFError, OSError):
                 return phase
-            if isinstance(message, Result):
+            if isinstance(message, Outcome):
                 return message
             (phase, baseline_mb), began = message, time.monotonic()
             if phase.progress:
@@ -167,14 +168,18 @@ def _child(job: Job, sender: Connection) -> None:
     faulthandler.enable()
     myself = psutil.Process()
     threading.Thread(target=_die_with_server, args=(myself,), daemon=True).start()
-    work: Callable[[Any, Callable[[Phase], None]], Result] = run_job
+    work: Callable[[Any, Announce], Result] = run_job
     if isinstance(job, SystematicsJob):
         from suite.runner.systematics_job import run_systematics
 
         work = run_systematics
-    result = work(job, lambda phase: sender.send((phase, resident_mb(myself))))
-    sys.stdout.flush()
-    sender.send(result)
+    try:
+        outcome: Outcome = work(job, lambda phase: sender.send((phase, resident_mb(myself))))
+    except DiskFullError as error:
+        outcome = error
+    with contextlib.suppress(OSError):  # the log is on that disk too
+        sys.stdout.flush()
+    sender.send(outcome)
     threading.Event().wait()  # stay, so that the server can still find any process started here
 
 

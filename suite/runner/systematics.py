@@ -1,14 +1,12 @@
 """The stage after the cells: which of them need their systematics, and storing what is found."""
 
-import tempfile
 import time
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from suite.atomic import replacing
+from suite.atomic import replacing, scratch_beside
 from suite.cell import Cell
 from suite.errors import DataError
 from suite.plan import Plan
@@ -79,13 +77,13 @@ def _run(
 ) -> dict[str, Result]:
     first, results = cells[0], {}
     use, run_folder = plan.datasets[first.dataset].use, store.folder.absolute()
-    # Named so that the next run clears it away, should this one be killed.
-    with tempfile.TemporaryDirectory(".partial.systematics", ".", run_folder) as scratch:
+    with scratch_beside(run_folder / "systematics") as scratch:
+        scratch.mkdir()
         job = SystematicsJob(
             cell=first,
             run_folder=run_folder,
             study_folder=plan.file.folder,
-            scratch=Path(scratch),
+            scratch=scratch,
             cells=cells,
             source=_source(plan, first),
             significance=use.significance,

@@ -2,8 +2,6 @@
 
 import threading
 import time
-import traceback
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,42 +9,31 @@ from threadpoolctl import threadpool_limits
 
 from suite.cell import Cell
 from suite.distortion import Distort, HeldOut
-from suite.errors import SuiteError, UnavailableError
 from suite.metrics.systematics import DistortionPoints, yields_at
 from suite.result import Result
+from suite.runner.failures import as_result
 from suite.runner.frozen import Selection, frozen_selection
-from suite.runner.protocol import Phase, SystematicsJob
+from suite.runner.protocol import SPARE_S, Announce, Phase, SystematicsJob
 from suite.sample import Dataset, Sample
 from suite.split import Role
 from suite.store import DistortedYields, Store
 
-Announce = Callable[[Phase], None]
-
-_SPARE_S = 600.0
 _PROGRESS_EVERY_S = 0.5
 _WARM_UP_ROWS = 64
 
 
 def run_systematics(job: SystematicsJob, announce: Announce) -> Result:
-    """Never raises. "ok" means that each cell has a folder, with a result of its own."""
+    """ "ok" means that each cell has a folder, with a result of its own."""
     try:
         with threadpool_limits(1):  # the threads work on separate points instead
             _run(job, announce)
     except Exception as error:
-        return _failure(error)
+        return as_result(error)
     return Result("ok")
 
 
-def _failure(error: Exception) -> Result:
-    if isinstance(error, UnavailableError):
-        return Result("skipped", str(error))
-    reason = str(error) if isinstance(error, SuiteError) else f"{type(error).__name__}: {error}"
-    status = "out_of_memory" if isinstance(error, MemoryError) else "error"
-    return Result(status, reason[:500], details=traceback.format_exc())  # type: ignore[arg-type]
-
-
 def _run(job: SystematicsJob, announce: Announce) -> None:
-    store, time_s = Store(job.run_folder), job.cell.time_limit_s + _SPARE_S
+    store, time_s = Store(job.run_folder), job.cell.time_limit_s + SPARE_S
     announce(Phase("drawing the distortion points", time_s))
     dataset, nuisances = store.dataset(job.cell.data), job.source.nuisances()
     points = DistortionPoints.draw(len(nuisances), job.source.correlation(), job.n_joint)
@@ -91,7 +78,7 @@ def _affordable_selection(
         select(test)
         needed_s = (time.perf_counter() - began) * points_a_thread
     except Exception as error:
-        return _failure(error)
+        return as_result(error)
     if needed_s > cell.time_limit_s:
         return Result(
             "timeout",

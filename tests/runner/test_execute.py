@@ -7,6 +7,7 @@ import pytest
 
 import suite
 from suite.errors import DataError, StoreError
+from suite.result import Result
 from suite.store import Store
 from tests.toys import toy
 
@@ -94,20 +95,34 @@ def test_only_the_cells_that_a_change_touches_are_rerun(tmp_path):
 
 
 def test_what_is_damaged_is_named_by_the_report_and_redone_by_a_run(tmp_path):
-    run(tmp_path, ["fisher", "ld", "mahalanobis"])
+    methods = ["fisher", "ld", "hmatrix", "mahalanobis"]
+    run(tmp_path, methods)
     store = Store(tmp_path)
-    first, second, _ = store.run().cells
+    first, second, third, _ = store.run().cells
+    same_size = store.cell_folder(third) / "scores.npz"
+    content = same_size.read_bytes()
+    same_size.write_bytes(content[:2000] + bytes(500) + content[2500:])
     (store.cell_folder(first) / "scores.npz").write_bytes(b"PK")
     (store.cell_folder(second) / "result.json").write_text('{"format_version": 1, "sta')
-    assert suite.report(tmp_path)["status"].tolist() == ["damaged", "damaged", "ok"]
+    assert suite.report(tmp_path)["status"].tolist() == ["damaged"] * 3 + ["ok"]
     shutil.rmtree(tmp_path / "samples")
-    again = rerun_cells(tmp_path, ["fisher", "ld", "mahalanobis"])
-    assert again == {("gaussians", "fisher"), ("gaussians", "ld")}
+    again = rerun_cells(tmp_path, methods)
+    assert again == {("gaussians", method) for method in methods[:3]}
 
     content = json.loads((tmp_path / "run.json").read_text())
     (tmp_path / "run.json").write_text(json.dumps(content | {"format_version": 99}))
     with pytest.raises(StoreError, match="Upgrade"):
         suite.report(tmp_path)
+
+
+def test_a_cell_stopped_while_saving_leaves_no_half_model(tmp_path, monkeypatch):
+    def stopped(isolator, job):
+        (job.scratch / "model").mkdir()
+        return Result("timeout", "Stopped.")
+
+    monkeypatch.setattr("suite.runner.isolation.Isolator.run", stopped)
+    assert run(tmp_path, ["fisher"])["status"].tolist() == ["timeout"]
+    assert not list(tmp_path.rglob("model*"))
 
 
 def test_what_cannot_run_here_is_skipped_with_the_reason(tmp_path):

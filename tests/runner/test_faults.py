@@ -55,6 +55,7 @@ def test_a_full_disk_gets_a_message_and_loses_nothing(tmp_path, what):
     assert (page.exists() and page.read_bytes()) == old_page
     assert not list(tmp_path.glob("out/**/*.partial.*"))
     if what == "cell":
+        assert (finished_cells(tmp_path), "[1/2]" in full.stderr) == (before, False)
         assert "2 to run, 2 already done" in run_study(tmp_path).stderr
 
 
