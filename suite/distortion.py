@@ -52,8 +52,8 @@ class HeldOut:
     share of them as the test events are of their process.
     """
 
-    nominal_ids: np.ndarray
-    test_ids: np.ndarray
+    nominal_keys: np.ndarray
+    test_keys: np.ndarray
     scale: np.ndarray  # for each process, its rows over its test rows
 
     @classmethod
@@ -64,16 +64,22 @@ class HeldOut:
             for process in (sample.process, sample.process[is_test])
         )
         scale = np.where(part > 0, whole / np.maximum(part, 1), len(sample) / max(part.sum(), 1))
-        return cls(sample.event_id, sample.event_id[is_test], scale)
+        keys = _keys(sample.event_id, sample.process)
+        return cls(keys, keys[is_test], scale)
 
     def __call__(self, event_id: np.ndarray, process: np.ndarray) -> np.ndarray:
         admitted = mix_bits(~event_id.astype(np.uint64)) / 2.0**64 < 1 / self.scale[process]
-        has_role = np.isin(event_id, self.nominal_ids)
-        return np.where(has_role, np.isin(event_id, self.test_ids), admitted)
+        keys = _keys(event_id, process)
+        return np.where(np.isin(keys, self.nominal_keys), np.isin(keys, self.test_keys), admitted)
 
     def yield_weights(self, distorted: Sample) -> np.ndarray:
         """The weights of chosen events, scaled to whole yields by the nominal sample's factors."""
         return distorted.weight * self.scale[distorted.process]
+
+
+def _keys(event_id: np.ndarray, process: np.ndarray) -> np.ndarray:
+    """Each simulated process may number its events from 1, so an id alone names no event."""
+    return mix_bits(event_id.astype(np.uint64)) + process.astype(np.uint64)
 
 
 def correlation_matrix(names: Sequence[str], pairs: Sequence[Sequence[Any]]) -> np.ndarray | None:

@@ -24,6 +24,13 @@ def test_events_without_a_role_are_admitted_in_their_process_s_test_share():
     assert held_out.yield_weights(sample.take(roles == Role.TEST)).sum() == pytest.approx(n)
 
 
+def test_a_training_event_stays_out_though_another_process_tests_its_number():
+    process, event_id = np.array([0, 0, 1, 1], np.int16), np.array([1, 2, 1, 2])
+    sample = Sample(np.zeros((4, 1)), ("x",), process, np.ones(4), event_id, process, ("a", "b"))
+    roles = np.array([Role.TRAIN, Role.TEST, Role.TEST, Role.TRAIN])
+    assert HeldOut.of(sample, roles)(event_id, process).tolist() == [False, True, True, False]
+
+
 def test_pairs_fill_a_symmetric_matrix():
     assert correlation_matrix("abc", []) is None
     matrix = correlation_matrix("abc", [["c", "a", -1]])

@@ -144,7 +144,7 @@ def test_the_printed_selection_is_the_working_point_of_the_saved_model(study, me
     np.testing.assert_array_equal(suite.read(SIGNAL, "x", cut=printed).x, SIGNAL.x[passes])
 
 
-def test_changing_nuisances_or_the_significance_retrains_nothing(tmp_path, monkeypatch):
+def test_changing_nuisances_or_the_significance_retrains_no_classifier(tmp_path, monkeypatch):
     monkeypatch.setattr("suite.reports.page.render", lambda results: "")  # the slowest part
     methods = ["fisher", "optimised-cuts"]
     run(tmp_path, methods, {"mine": DATA})
@@ -152,6 +152,7 @@ def test_changing_nuisances_or_the_significance_retrains_nothing(tmp_path, monke
     varied = {"mine": DATA | {"nuisances": MOVING}}
     first, evaluated = run(tmp_path, methods, varied), stamps(tmp_path, "systematics/*/")
     assert len(evaluated) == 2
+    assert stamps(tmp_path, "") == trained
 
     run(tmp_path, methods, varied)
     assert stamps(tmp_path, "systematics/*/") == evaluated
@@ -165,23 +166,44 @@ def test_changing_nuisances_or_the_significance_retrains_nothing(tmp_path, monke
     assert nominal_yields(tmp_path, "mine", "fisher")[0] == pytest.approx(
         tighter.background_yield[0]
     )
-    assert stamps(tmp_path, "") == trained
+    assert trained.items() <= stamps(tmp_path, "").items()
+    # The baseline must aim at the same figure as its rivals, so it alone trains again.
+    assert len(stamps(tmp_path, "")) == 3
+    assert tighter.background_yield[1] < first.background_yield[1]
 
 
-def test_yields_scale_for_the_split_and_a_lone_signal_event_is_no_working_point(tmp_path):
-    x = np.tile([0.0, 1.0], 200)
-    signal = pd.DataFrame({"x": np.append(x[1:], 50), "w": 10 / 400})
-    data = {"signal": signal, "background": pd.DataFrame({"x": x, "w": 100 / 400}), "weight": "w"}
-    methods = {"no cut": {"selection": "x > -1"}, "fisher": {}}
-    split = {"validation": 0.25, "test": 0.5}
-    table = run(tmp_path, methods, {"mine": data}, split=split).set_index("method")
-    assert table.significance["no cut"] == pytest.approx(0.984, abs=5e-4)
-    assert table.background_yield["fisher"] > 40
+@pytest.fixture(scope="module")
+def without_nuisances(tmp_path_factory):
+    folder, x = tmp_path_factory.mktemp("run"), np.tile([0.0, 1.0], 200)
+    few = {
+        "signal": pd.DataFrame({"x": np.append(x[1:], 50), "w": 10 / 400}),
+        "background": pd.DataFrame({"x": x, "w": 100 / 400}),
+        "weight": "w",
+        "split": {"validation": 0.25, "test": 0.5},
+    }
+    datasets = {
+        "few": few,
+        "strict": few | {"significance": {"min_effective_background": 500}},
+        "gaussians": {"events": 2000, "weight_spread": 0.3, "methods": ["fisher"]},
+    }
+    table = run(folder, {"no cut": {"selection": "x > -1"}, "fisher": {}}, datasets)
+    page = (folder / "index.html").read_text()
+    return table.set_index(["dataset", "method"]), table.attrs["verdict"], page
 
-    strict = {"min_effective_background": 500}
-    table = run(tmp_path, methods, {"mine": data}, split=split, significance=strict)
-    assert np.isnan(table.set_index("method").significance["fisher"])
-    assert "No threshold leaves B" in (tmp_path / "index.html").read_text()
+
+def test_yields_scale_for_the_split_and_a_lone_signal_event_is_no_working_point(without_nuisances):
+    table, _, page = without_nuisances
+    assert table.significance["few", "no cut"] == pytest.approx(0.984, abs=5e-4)
+    assert table.background_yield["few", "fisher"] > 40
+    assert np.isnan(table.significance["strict", "fisher"])
+    assert "No threshold leaves B" in page
+
+
+def test_weights_that_are_not_yields_give_no_claim(without_nuisances):
+    _, verdict, page = without_nuisances
+    (paragraph,) = (text for text in verdict if text.startswith("gaussians"))
+    assert "Asimov" not in paragraph
+    assert "describe no experiment" in page
 
 
 @pytest.mark.parametrize(
@@ -198,10 +220,3 @@ def test_a_mistake_stops_the_run_before_anything_trains(tmp_path, methods, data,
     with pytest.raises((DataError, StudyError), match=message):
         run(tmp_path, methods, {"mine": data})
     assert not stamps(tmp_path, "")
-
-
-def test_weights_that_are_not_yields_give_no_claim(tmp_path):
-    data = {"gaussians": {"events": 2000, "weight_spread": 0.3}}
-    table = run(tmp_path, ["fisher"], data)
-    assert "Asimov" not in " ".join(table.attrs["verdict"])
-    assert "describe no experiment" in (tmp_path / "index.html").read_text()
