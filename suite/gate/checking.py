@@ -9,7 +9,7 @@ from suite.errors import StudyError, suggest
 from suite.gate.costs import Margins, compare_costs
 from suite.gate.differences import Difference
 from suite.gate.physics import compare_physics
-from suite.gate.records import Record, read_records, table_path
+from suite.gate.records import Record, is_unfinished, read_records, table_path
 from suite.plan.exclusions import matches
 
 
@@ -81,6 +81,8 @@ class Check:
 
 def check(folder: Path, baseline: Path, only: Sequence[str], margins: Margins | None) -> Check:
     """`only` holds patterns of "dataset/method" or of either; without `margins`, physics alone."""
+    if is_unfinished(folder):
+        return Check([], f"the last run in {folder} did not finish. Run the study again.")
     now = read_records(folder)
     if not table_path(baseline).is_file():
         return Check([], f"there is no baseline at {baseline}. Copy a run's results.csv there.")
@@ -97,8 +99,8 @@ def check(folder: Path, baseline: Path, only: Sequence[str], margins: Margins | 
         not only or not any(name in was for name in names)
     ):
         return Check([], "the run and the baseline have no finished cell in common.")
-    references = [_references(side, margins and margins.reference) for side in (was, now)]
-    differences = []
+    references = [_references(side, margins.reference if margins else None) for side in (was, now)]
+    differences: list[Difference] = []
     for name in names:
         before, after = ([r for r in side.get(name, []) if r.is_ok] for side in (was, now))
         differences += _compare_status(name, before, now.get(name, []))

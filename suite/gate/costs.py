@@ -67,8 +67,8 @@ def compare_costs(
             finding, detail = _judge(aspect, was, now, timed, margins)
             if aspect == "time" and margins.reference:
                 detail += f" At the baseline's pace, by the fit time of {margins.reference}."
-            values = (f"{median(side):.3g} {unit}" for side in (was, now))
-            yield Difference(cell, aspect, label, finding, *values, detail=detail)
+            was_text, now_text = (f"{median(side):.3g} {unit}" for side in (was, now))
+            yield Difference(cell, aspect, label, finding, was_text, now_text, detail)
 
 
 def _by_threads(records: list[Record]) -> dict[int, list[Record]]:

@@ -14,6 +14,11 @@ _SIGMAS_ON_OTHER_EVENTS = 3.5
 _SIGMAS_ON_THE_SAME_EVENTS, _MOST_ON_THE_SAME_EVENTS = 2.0, 0.01
 
 
+def _error(record: Record, column: str) -> float:
+    error = record.number(f"{column}_error")
+    return 0.0 if math.isnan(error) else error
+
+
 def compare_physics(name: str, before: list[Record], after: list[Record]) -> Difference:
     """Both lists hold finished cells. Only the repeats and folds that both have are compared."""
     old, new = ({record.split: record for record in side} for side in (before, after))
@@ -28,10 +33,7 @@ def compare_physics(name: str, before: list[Record], after: list[Record]) -> Dif
         return Difference(name, "physics", label, "worse", f"{was:.4f}", "undefined")
     # Folds test different events; repeats test much the same ones, so they shrink no error.
     n_folds = len({record.count("fold") for record, _ in pairs})
-    errors = [
-        fmean(float(pair[side].text(f"{column}_error") or 0) for pair in pairs) / n_folds**0.5
-        for side in (0, 1)
-    ]
+    errors = [fmean(_error(pair[side], column) for pair in pairs) / n_folds**0.5 for side in (0, 1)]
     if all(a.text("events") == b.text("events") != "" for a, b in pairs):
         most = _MOST_ON_THE_SAME_EVENTS * (1 if column == "auc" else abs(was))
         allowed, events = min(_SIGMAS_ON_THE_SAME_EVENTS * errors[0], most), "the same"

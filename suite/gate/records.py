@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from suite.errors import StoreError
-from suite.store import TABLE_FILE
+from suite.store import TABLE_FILE, Store
 
 _NEEDED = ("dataset", "method", "device", "status")
 
@@ -58,6 +58,17 @@ class Record:
 
 def table_path(path: Path) -> Path:
     return path if path.is_file() else path / TABLE_FILE
+
+
+def is_unfinished(folder: Path) -> bool:
+    """Whether its last run stopped early, which leaves no table or that of the run before."""
+    store = Store(folder)
+    if not store.holds_a_run():
+        return False
+    if not table_path(folder).is_file():
+        return True
+    listed = {record.text("key") for each in read_records(folder).values() for record in each}
+    return not listed <= {"", *(cell.key for cell in store.run().cells)}
 
 
 def read_records(path: Path) -> dict[str, list[Record]]:

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 import suite
 from suite.cli import app
 from suite.errors import SuiteError
+from tests.reports.stores import HandMadeRun, blurred
 
 COSTS = {"bdt": (1.0, 100.0), "fisher": (0.002, 1.0), "lightgbm": (2.0, 50.0)}
 
@@ -159,3 +160,12 @@ def test_real_runs_pass_until_a_method_is_weakened(check, tmp_path):
     run("now", n_estimators=10)
     code, said = check(None, None)
     assert (code, "on the same test events" in said) == (3, True)
+
+
+def test_a_table_left_by_an_earlier_run_is_not_judged(check, tmp_path):
+    (run := HandMadeRun(tmp_path / "now")).add("exact", blurred(0))
+    table = results().assign(key="of other code")
+    for now in (None, table):  # killed in its first run, then in a later one
+        status, said = check(now, table)
+        assert (status, "did not finish" in said) == (6, True)
+    assert check(table.assign(key=run.store.run().cells[0].key), table)[0] == 0
