@@ -52,6 +52,7 @@ class Progress:
         self._done = self._pending = 0
         self._last_line = time.monotonic()
         self._loading: str | None = None
+        self._skip_reasons: set[str] = set()
 
     def __enter__(self) -> Self:
         for note in self._plan.notes:
@@ -100,6 +101,10 @@ class Progress:
 
     def finished(self, cell: Cell, result: Result) -> None:
         self._done += 1
+        if result.status == "skipped":
+            if result.reason in self._skip_reasons:
+                return  # without a GPU, this is every other cell; the summary counts them
+            self._skip_reasons.add(result.reason)
         measured = result.measurements
         self._say(
             f"[{self._done:>{len(str(self._pending))}}/{self._pending}] {self._label(cell)}: ",

@@ -3,6 +3,7 @@
 import json
 import textwrap
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -17,13 +18,14 @@ def list_catalogue(
 ) -> None:
     """Show the catalogue: studies, data sets, and methods with their options."""
     from suite.catalogue import entries
+    from suite.cell import HAND_CUTS
     from suite.errors import StudyError, suggest
     from suite.validation import read_toml
 
-    sections = {
+    sections: dict[str, Mapping[str, Path | None]] = {
         "Studies": entries("reports"),
         "Data sets": entries("datasets"),
-        "Methods": entries("methods"),
+        "Methods": dict(sorted((entries("methods") | {HAND_CUTS: None}).items())),
     }
     known = [entry for section in sections.values() for entry in section]
     if name is not None and name not in known:
@@ -33,6 +35,9 @@ def list_catalogue(
         if shown:
             print(f"{heading}:")
         for entry, path in shown.items():
+            if path is None:
+                _print_hand_cuts(entry, explained=name is not None)
+                continue
             try:
                 table, text = read_toml(path)
                 if heading == "Studies":
@@ -48,6 +53,15 @@ def list_catalogue(
             print()
     if name is None:
         print("`suite list NAME` explains each option, and those that all methods share.")
+
+
+def _print_hand_cuts(name: str, explained: bool) -> None:
+    """They train nothing, so they are a table of the study and have no preset."""
+    from suite.study import HandCuts
+
+    _print_entry(name, f"{HandCuts().description}, as a baseline. Nothing is trained.")
+    help = 'A ROOT selection, such as "met > 40 && n_jets == 0". The hww generator brings its own.'
+    _print_options([("selection", "", help, False)], explained)
 
 
 def _print_entry(name: str, description: Any) -> None:
@@ -82,7 +96,8 @@ def _method_options(name: str) -> Options:
     entry = method_entry(name, {})
     booking = entry.book()
     values, shared = booking.get_params(), options_of(Method) | options_of(Preparation)
-    for key, declared in (options_of(type(booking.method())) | shared).items():
+    method_class: type = type(booking.method())
+    for key, declared in (options_of(method_class) | shared).items():
         if key in values:
             choices = ", ".join(map(_as_written, declared.choices))
             help = f"{declared.help} One of {choices}." if choices else declared.help

@@ -1,7 +1,8 @@
 """Cells and results, as tables for the terminal."""
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _AXES = ("size", "device", "threads", "repeat", "fold")
 _QUALITIES = {"auc": "AUC", "log_loss": "log loss", "rmse": "RMSE"}
 _COSTS = {"fit_s": "fit s", "score_s": "score s", "peak_mb": "peak MB"}
-_MOST_ROWS = 150
+_MOST_ROWS, _MOST_DATASETS = 100, 8
 
 
 def new_table(texts: Iterable[str], numbers: Iterable[str] = (), title: str = "") -> Table:
@@ -47,22 +48,50 @@ def print_cells(plan: Plan) -> None:
 
 
 def print_summary(summary: "Summary") -> None:
+    """A small study gets a row for each cell that ran; a large one, a row for each data set."""
     console, results = plain_console(), summary.table
-    if len(results) > _MOST_ROWS:
-        counts = results["status"].value_counts()
-        console.print(", ".join(f"{count} {status}" for status, count in counts.items()))
+    ran = results[results["status"] != "skipped"]
+    has_many_datasets = len(summary.leaders) > _MOST_DATASETS
+    if has_many_datasets or len(ran) > _MOST_ROWS:
+        tables = [_leaders_table(summary.leaders)]
     else:
-        for dataset, rows in results.groupby("dataset", sort=False):
-            console.print()
-            console.print(_results_table(str(dataset), rows))
+        tables = [
+            _results_table(str(name), rows) for name, rows in ran.groupby("dataset", sort=False)
+        ]
+    for table in tables:
+        console.print()
+        console.print(table)
     console.print()
-    for sentence in summary.verdict:
+    for sentence in summary.cautions if has_many_datasets else summary.verdict:
         console.print(sentence, soft_wrap=not console.is_terminal)
-    failed = results[results["status"] == "error"]
-    for row in failed.drop_duplicates(["method", "reason"]).itertuples():
-        message = Text(f"Error in {row.dataset} / {row.method}: {row.reason}", "red")
-        console.print(message, soft_wrap=True)
+    for line in _problems(summary.rows):
+        console.print(line, soft_wrap=True)
     console.print(f"\nReport: {summary.page}", soft_wrap=True)
+
+
+def _leaders_table(rows: list[dict[str, str]]) -> Table:
+    headings = list(max(rows, key=len))
+    table = new_table(headings)
+    for row in rows:
+        table.add_row(*(row.get(heading, "") for heading in headings))
+    return table
+
+
+def _problems(rows: list[dict[str, Any]]) -> Iterator[Text]:
+    """A line for each reason that cells, or their systematics, have no result."""
+    places: dict[tuple[str, str], Counter[str]] = {}
+    for row in rows:
+        place = f"{row['dataset']} / {row['method']}" + " (GPU)" * (row["device"] == "gpu")
+        if row["status"] != "ok":
+            places.setdefault((row["status"], row["reason"]), Counter())[place] += 1
+        elif row["systematics_status"] == "error":
+            problem = "error", row["systematics_reason"]
+            places.setdefault(problem, Counter())[f"the systematics of {place}"] += 1
+    for (status, reason), counts in places.items():
+        others = f" and {counts.total() - 1:,} more" * (counts.total() > 1)
+        heading = status.replace("_", " ").capitalize()
+        text = f"{heading} in {next(iter(counts))}{others}: {reason}".removesuffix(": ")
+        yield Text(text, STATUS_STYLES.get(status, ""))
 
 
 def _results_table(dataset: str, rows: Any) -> Table:

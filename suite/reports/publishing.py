@@ -20,10 +20,15 @@ _MEMO_FILE = ".report.json"
 
 @dataclass(frozen=True)
 class Summary:
-    """A row for each cell, the verdict in plain sentences, and the path of the page."""
+    """A row for each cell, the verdict in plain sentences, and the path of the page.
+
+    `leaders` and `cautions` stand in for the rows and the verdict where those are too long to read.
+    """
 
     rows: list[dict[str, Any]]
     verdict: list[str]
+    leaders: list[dict[str, str]]
+    cautions: list[str]
     page: Path
 
     @cached_property
@@ -44,18 +49,21 @@ def publish(store: Store, force: bool = False) -> Summary:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
             last = json.loads(memo.read_text(encoding="utf-8"))
             if last["sources"] == sources and last["written"] == [_stamp(page), _stamp(table)]:
-                return Summary(last["rows"], last["verdict"], page)
+                return Summary(**last["summary"], page=page)
 
+    from suite.reports.overview import cautions, leaders
     from suite.reports.page import render
     from suite.reports.results import Results
     from suite.reports.rows import cell_rows
     from suite.reports.verdict import sentences
 
     results = Results(store)
-    summary = Summary(cell_rows(results), sentences(results), page)
+    summary = Summary(
+        cell_rows(results), sentences(results), leaders(results), cautions(results), page
+    )
     _write(table, csv_text(summary.rows))
     _write(page, render(results))
-    last = {"rows": summary.rows, "verdict": summary.verdict}
+    last = {"summary": {key: value for key, value in vars(summary).items() if key != "page"}}
     _write(memo, json.dumps(last | {"sources": sources, "written": [_stamp(page), _stamp(table)]}))
     return summary
 

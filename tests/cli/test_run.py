@@ -116,6 +116,8 @@ def test_bad_input_gets_one_message(tmp_path, arguments, message):
 def test_the_catalogue_shows_each_methods_options():
     listed = suite_command("list").stdout
     assert all(word in listed for word in ("matrix", "checkerboard", "n_estimators=400"))
+    assert "hand-cuts" in listed
+    assert "A ROOT selection" in suite_command("list", "hand-cuts").stdout
     assert "The L2 penalty" in suite_command("list", "gbdt").stdout
 
 
