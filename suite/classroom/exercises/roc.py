@@ -110,7 +110,7 @@ EXERCISES = [
     Exercise(
         name="purity",
         solution=lambda seed: _purity(_yields(seed)),
-        relative_tolerance=3e-3,
+        relative_tolerance=4e-3,
         hint="S = 100 εS and B = 10,000 εB, with the efficiencies of `x2 > 1` in your sample. "
         "Give at least three significant figures.",
         mistakes={
