@@ -119,7 +119,7 @@ class Reader:
     def _by_position(self, events: Any, fold_id: Any) -> tuple[Any, Any]:
         model = self.model
         try:
-            X = np.asarray(events, model.dtype, order="C")
+            X: np.ndarray = np.asarray(events, model.dtype, order="C")
         except (ValueError, TypeError):
             raise DataError(
                 "An array must hold only numbers. Give a DataFrame or a dict."

@@ -70,7 +70,7 @@ class TrainedModel:
 
     def score_matrix(self, X: np.ndarray, folds: np.ndarray | None = None) -> np.ndarray:
         """`X` holds the variables by position; NaN is missing, and nothing is infinite."""
-        X = np.require(X, self.dtype, "CW")
+        X = np.require(X, self.dtype, ["C", "W"])
         if folds is None and len(X):
             return self._score(0, X)
         n_outputs = (len(self.class_names),) if self.task == "multiclass" else ()
@@ -108,7 +108,7 @@ class TrainedModel:
             [*variable.sentinels, *inputs.column_sentinels.get(variable.formula.column or "", ())]
             for variable in inputs.variables
         ]
-        table = np.full((max(map(len, lists)), len(lists)), np.nan, self.dtype)
+        table: np.ndarray = np.full((max(map(len, lists)), len(lists)), np.nan, self.dtype)
         for column, values in enumerate(lists):
             table[: len(values), column] = values
         return table if len(table) else None

@@ -1,6 +1,7 @@
 """Every method's fit and scoring beside its peer's, and the growth of its time with the sample."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import suite
@@ -70,6 +71,16 @@ def test_score(benchmark, pair):
         model.fit(*pair.train)
     ratio = pair.race(benchmark, lambda model: response(model, pair.test[0]))
     assert ratio > pair.rules.least_ratio
+
+
+def test_linear_score_of_a_data_frame(benchmark, n_events, n_variables):
+    """Our kernels take rows and a DataFrame holds columns, which shows most in a quick method."""
+    pair = Pair("fisher", n_events, n_variables)
+    X, y = pair.train
+    frame = pd.DataFrame(np.asfortranarray(X)).add_prefix("v")
+    for model in (pair.ours, pair.peer):
+        model.fit(frame, y)
+    assert pair.race(benchmark, lambda model: model.decision_function(frame)) > 1
 
 
 MOST_GROWTH = dict.fromkeys(["fisher", "hmatrix", "likelihood", "knn", "pders"], (4, 25))
