@@ -8,7 +8,7 @@ from suite.cell import Cell
 from suite.metrics.inputs import UndefinedError
 from suite.metrics.significance import Counting
 from suite.result import Scores
-from suite.sample import Sample
+from suite.sample import BACKGROUND, Sample
 from suite.split import Role, yield_weights
 from suite.study import Significance
 
@@ -22,7 +22,19 @@ def counting(sample: Sample, rows: np.ndarray, settings: Significance) -> Counti
         sample.process_names,
         sample.event_id[rows],
         settings.background_uncertainty,
+        _absent_backgrounds(sample, rows),
     )
+
+
+def _absent_backgrounds(sample: Sample, rows: np.ndarray) -> dict[str, float]:
+    """A process of one or two heavy events cannot be in every part of a split."""
+    counts = np.bincount(sample.process[rows], minlength=len(sample.process_names))
+    absent = {}
+    for index in np.flatnonzero(counts == 0):
+        weight = sample.weight[(sample.process == index) & (sample.target == BACKGROUND)]
+        if weight.any():
+            absent[sample.process_names[index]] = float(np.abs(weight).mean())
+    return absent
 
 
 def cell_threshold(

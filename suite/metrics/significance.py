@@ -4,7 +4,7 @@ A working point is chosen on validation events and quoted on test events. Maximi
 events themselves would pick a downward fluctuation of their background.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -153,6 +153,7 @@ class Counting:
         process, process_names: Each row's index into the names; by default, the two classes.
         event_id: Rows that share one fluctuate together in the errors of a `Quote`.
         relative_sigma: A systematic error of B, as a fraction, for the figures with σ.
+        absent: The mean size of a weight, by name, for backgrounds with no row among these.
     """
 
     def __init__(
@@ -163,6 +164,7 @@ class Counting:
         process_names: Sequence[str] = ("background", "signal"),
         event_id: np.ndarray | None = None,
         relative_sigma: float = 0.0,
+        absent: Mapping[str, float] | None = None,
     ):
         self._is_signal = as_signal_mask(y)
         self._weight = as_weights(weight, len(self._is_signal))
@@ -173,7 +175,7 @@ class Counting:
         self._process = self._is_signal.astype(np.intp) if process is None else process
         self._process_names = process_names
         self._event = None if event_id is None else np.unique(event_id, return_inverse=True)[1]
-        self._relative_sigma = relative_sigma
+        self._relative_sigma, self._absent = relative_sigma, absent or {}
 
     def scan(self, score: ArrayLike) -> Scan:
         score = as_values(score, "score", len(self._weight))
@@ -228,12 +230,12 @@ class Counting:
         yields = []
         for index, name in enumerate(self._process_names):
             members = (self._process == index) & (self._weight != 0)
-            if not members.any():
+            if not (members.any() or name in self._absent):
                 continue
             left = self._yield(self._weight * (members & selected))
             rows = int(np.count_nonzero(members & selected))
-            is_signal = bool(self._is_signal[members].all())
-            size = float(np.abs(self._weight[members]).mean())
+            is_signal = bool(members.any() and self._is_signal[members].all())
+            size = self._absent.get(name) or float(np.abs(self._weight[members]).mean())
             unmeasured = not (rows or is_signal) and size >= _COMPARABLE_SHARE * background
             yields.append(
                 ProcessYield(name, is_signal, rows, left.value, left.error, size, unmeasured)

@@ -63,6 +63,18 @@ def test_a_cluster_gives_the_scores_of_a_local_run(dask, tmp_path, monkeypatch, 
     assert not any(filter(is_alive, descendants(dask[1][0]) + descendants(dask[1][1])))
 
 
+def test_systematics_follow_cells_that_ran_on_a_cluster(dask, tmp_path):
+    study = {"datasets": {"hww": {"events": 4000}}, "methods": ["hand-cuts", "fisher"]}
+    study |= {"diagnostics": False, "distortion_points": 40}
+    local, remote = (
+        suite.run(study, tmp_path / name, threads=1, scheduler=scheduler, quiet=True)
+        for name, scheduler in (("local", None), ("dask", dask[0]))
+    )
+    assert remote["systematics_status"].tolist() == ["ok", "ok"]
+    for column in ("significance", "background_sigma_joint"):
+        assert remote[column].tolist() == local[column].tolist()
+
+
 def test_gpu_cells_go_only_to_workers_that_declare_one(dask, tmp_path):
     study = STUDY | {"methods": ["xgboost"], "devices": ["gpu"]}
     results = suite.run(study, tmp_path / "none", scheduler=dask[0], quiet=True)

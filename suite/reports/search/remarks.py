@@ -51,6 +51,11 @@ def _significance_sentence(search: Search) -> str:
         text += f" {listed(tied)} {'ties' if len(tied) == 1 else 'tie'} with it."
     if not best.is_reliable:
         text += " Too little background is left to trust this."
+    if unmeasured := [process.name for process in best.processes if process.is_unmeasured]:
+        text += (
+            f" B may be too low: no test event of {listed(unmeasured)} is left, though a single "
+            "one would matter."
+        )
     if search.doubt:
         text += f" This takes the weights as expected yields, though {search.doubt}."
     return text
