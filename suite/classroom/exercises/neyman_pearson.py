@@ -46,7 +46,7 @@ def _try_fisher(answer: Any, rng: Rng) -> Any:
 
 
 def _distance(seed: int, power: int = -1) -> float:
-    train = own_sample("gaussians", seed, dimensions=2, events=8000, correlation=0.8).split()[0]
+    train = own_sample("gaussians", seed, dimensions=2, events=8000, correlation=0.9).split()[0]
     classes = train.signal.X, train.background.X
     return np.sqrt(_moments(*classes)[0] @ _fisher(*classes, power))
 
