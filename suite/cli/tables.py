@@ -70,7 +70,7 @@ def print_summary(summary: "Summary") -> None:
 
 
 def _leaders_table(rows: list[dict[str, str]]) -> Table:
-    headings = list(max(rows, key=len))
+    headings = list(dict.fromkeys(heading for row in rows for heading in row))
     table = new_table(headings)
     for row in rows:
         table.add_row(*(row.get(heading, "") for heading in headings))
