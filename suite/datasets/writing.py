@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +26,12 @@ def write_table(path: Path, chunks: Iterable[Columns], tree: str = TREE_NAME) ->
     import pyarrow.csv
     import pyarrow.parquet
 
-    open_writer = pyarrow.csv.CSVWriter if suffix == ".csv" else pyarrow.parquet.ParquetWriter
     tables = (pyarrow.table(dict(part)) for part in _in_parts(chunks))
     first = next(tables)
+    # Floats seldom repeat, and trying a dictionary on them takes most of the writing's time.
+    repeating = [field.name for field in first.schema if not pyarrow.types.is_floating(field.type)]
+    parquet_writer = partial(pyarrow.parquet.ParquetWriter, use_dictionary=repeating)
+    open_writer = pyarrow.csv.CSVWriter if suffix == ".csv" else parquet_writer
     with replacing(path) as scratch, open_writer(str(scratch), first.schema) as writer:
         for table in itertools.chain([first], tables):
             writer.write_table(table.cast(first.schema))
