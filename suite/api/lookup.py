@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from suite.cell import FIXED
 from suite.errors import StoreError, suggest
 from suite.store import Store
 
@@ -28,6 +29,9 @@ def find_model(path: Path, method: str | None, dataset: str | None) -> Path:
             raise StoreError(f"{path} has no {what} {wanted!r}. {suggest(wanted, names)}")
         cells = [cell for cell in cells if wanted in (None, getattr(cell, what))]
     saved = [cell for cell in cells if store.model_path(cell)]
+    if not saved and cells[0].kind == FIXED:
+        given = cells[0].options.get("weights") or "its selection in ROOT"
+        raise StoreError(f"{path} did not train {cells[0].method}, and has no copy. Use {given}.")
     if not saved:
         result = store.result(cells[0])
         why = "it has not been run" if result is None else result.reason or " ".join(result.notes)

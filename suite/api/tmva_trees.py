@@ -59,5 +59,5 @@ def _columns(store: Store, cells: list[Cell]) -> tuple[np.ndarray, Columns]:
         else:
             names = [f"{cell.method}_{name}" for name in sample.class_names]
             named += zip(names, scores.score.T.astype(np.float32), strict=True)
-    names, arrays = zip(*named, strict=True)  # type: ignore[assignment]
+    names, arrays = zip(*named, strict=True)
     return scores.role, dict(zip(branch_names(names), arrays, strict=True))

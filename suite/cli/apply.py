@@ -15,7 +15,7 @@ Methods = Annotated[
     list[str] | None, typer.Option("--method", "-m", help="A method of the run's folder.")
 ]
 Dataset = Annotated[str | None, typer.Option(help="The run's data set, if it has several.")]
-Efficiency = Annotated[float | None, typer.Option(help="For TMVA's cuts: the signal efficiency.")]
+Efficiency = Annotated[float | None, typer.Option(help="For cuts: the signal efficiency.")]
 
 
 def apply(
@@ -118,8 +118,8 @@ def _open_models(
         else:
             break
         del rest[0]
-    if methods and not any(map(is_run, chosen)):
-        raise StudyError("--method chooses within a run's folder, and none was given.")
+    if (methods or dataset) and not any(map(is_run, chosen)):
+        raise StudyError("--method and --dataset choose within a run's folder, and none was given.")
     models = [
         Reader(path, name, dataset=dataset if is_run(path) else None, efficiency=efficiency).model
         for path, names in chosen.items()

@@ -66,6 +66,12 @@ class NestedBoxes:
             )
         return int(np.abs(self.signal_efficiency - signal_efficiency).argmin())
 
+    def only(self, signal_efficiency: float) -> "NestedBoxes":
+        """The `nearest` box alone, which scores 0 or 1."""
+        box = self.nearest(signal_efficiency)
+        fields = self.lower, self.upper, self.signal_efficiency, self.background_efficiency
+        return self.single(*(field[box] for field in fields))
+
     def selection(self, box: int, names: Sequence[str] | None = None) -> str:
         """A box as a ROOT selection. Every digit is printed, so it selects the very same events."""
         n_variables = self.lower.shape[1]

@@ -68,7 +68,8 @@ class _Encoder:
             self.files.append(value)
             return {"file": value.name, "sha256": hashlib.sha256(value.content).hexdigest()}
         if STORED_CLASSES.get(type(value).__name__) is type(value):
-            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            declared = dataclasses.fields(STORED_CLASSES[type(value).__name__])
+            fields = {field.name: getattr(value, field.name) for field in declared}
             return {"class": type(value).__name__, "fields": self._each(fields)}
         if isinstance(value, Method):
             return {

@@ -152,6 +152,8 @@ def test_an_exported_model_is_a_fixed_entry_of_another_study(run_folder, events,
     assert results["status"].tolist() == ["ok", "ok"]
     (fixed,) = stored_scores(tmp_path / "run", "d", "now")
     np.testing.assert_allclose(fixed.score, np.tanh(ours.score(events)), atol=1e-5)
+    with pytest.raises(StoreError, match=r"did not train now.*now\.weights\.xml"):
+        suite.Reader(tmp_path / "run", "now")
 
 
 def test_tmva_style_trees_hold_every_response(run_folder, events):

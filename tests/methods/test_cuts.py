@@ -295,3 +295,11 @@ def test_scikit_learn_conventions():
             "check_sample_weight_equivalence_on_dense_data": "weights set the statistical errors",
         },
     )
+
+
+def test_one_box_of_the_chain_passes_the_events_above_its_threshold():
+    X, y = gaussians()
+    model = Cuts().fit(X, y)
+    passed = model.boxes_.only(0.6).apply(X)
+    np.testing.assert_array_equal(passed, model.decision_function(X) > model.threshold(0.6))
+    assert passed[y == 1].mean() == pytest.approx(0.6, abs=0.01)

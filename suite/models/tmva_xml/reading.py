@@ -251,7 +251,7 @@ def _cuts(document: Document, efficiency: float | None) -> _Parts:
     if efficiency is None or not 0 < efficiency <= 1:
         raise UnsupportedError(
             "a file of cuts holds a box for each signal efficiency. Choose one above 0 and up to "
-            "1, such as efficiency=0.5"
+            "1, such as efficiency=0.5 (in a command, --efficiency 0.5)"
         )
     # TMVA::Reader takes the bin after the one that holds the efficiency.
     n_bins = int(document.weights.attrib["nbins"])

@@ -124,6 +124,8 @@ CUSTOMARY = [
     "MLP:NeuronType=tanh:VarTransform=N:NCycles=60:TestRate=5:TrainingMethod=BFGS:UseRegulator",
     "BDT:NTrees=40:BoostType=Bagging:SeparationType=GiniIndex:nCuts=20:UseRandomisedTrees",
     "BDT:NTrees=40:MinNodeSize=5%:VarTransform=Decorrelate",
+    "BDT:NTrees=40:UseNTrainEvents=834814",
+    "MLP:NCycles=50:HiddenLayers=N,N,",
 ]
 
 
@@ -148,6 +150,7 @@ def test_customary_bookings_train(booking):
         ("BDT:NTrees[0]=3", "not set for each variable"),
         ("BDT:UseBaggedBoost=maybe", "True or False"),
         ("BDT:MinNodeSize=60%", "MinNodeSize"),
+        ("BDT:UseBaggedBoost:UseNTrainEvents=500", "UseNTrainEvents is not supported"),
         ("BDT:UseFisherCuts", "UseFisherCuts=True is not supported"),
         ("BDT:PruneMethod=CostComplexity:PruneStrength=-1", "PruneMethod=CostComplexity is not"),
         ("BDT:BoostType=AdaCost", "BoostType=AdaCost is not supported"),
