@@ -147,7 +147,7 @@ def install(session: nox.Session, way: str) -> None:
         session.run(str(command), "run", "matrix", *session.posargs, external=True, silent=True)
 
 
-@nox.session
+@nox.session(default=False)
 def lessons(session: nox.Session) -> None:
     """Run every solution notebook from the wheel, outside the checkout and without a network.
 

@@ -62,5 +62,5 @@ def optional_module(name: str) -> ModuleType:
         return importlib.import_module(name)
     except ImportError:
         raise UnavailableError(
-            f'The lessons need {name}. Install it with: pip install "mva-suite[lessons]"'
+            f'The lessons need {name}. In the checkout, run: pip install ".[lessons]"'
         ) from None

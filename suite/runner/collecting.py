@@ -22,8 +22,11 @@ def collect_models(store: Store) -> None:
         groups[cell.model].append(cell)
     for name, cells in groups.items():
         target, settings = store.folder / "models" / name, run.significance[cells[0].dataset]
-        origin = digest([[cell.key for cell in cells], settings, code_digest(__name__)])
-        if not all(map(store.trained_path, cells)):
+        trained = [path for path in map(store.trained_path, cells) if path]
+        # The time tells a model that was trained afresh under the same key.
+        sources = [(path.parent.name, path.stat().st_mtime_ns) for path in trained]
+        origin = digest([sources, settings, code_digest(__name__)])
+        if len(trained) < len(cells):
             remove(target)
         elif _origin_of(target) != origin:
             with replacing(target) as scratch:

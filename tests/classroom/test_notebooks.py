@@ -58,7 +58,7 @@ def test_a_misspelt_lesson_gets_the_right_name(tmp_path):
 
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "jupytext", None)
-    with pytest.raises(UnavailableError, match=re.escape("mva-suite[lessons]")):
+    with pytest.raises(UnavailableError, match=re.escape(".[lessons]")):
         build_notebook(find_lesson("roc"))
 
 
