@@ -29,7 +29,8 @@ _LAYER = re.compile(r"(?P<count>\d{1,9})|[Nn](?P<change>[+-]\d{1,9})?")
 _MOST_PARAMETERS = 50_000_000
 _LARGE_BATCH = 256
 _LEAST_HELD_OUT = 20
-_PATIENCE_STEPS, _LEAST_PATIENCE, _BFGS_PATIENCE = 4000, 4, 50
+_FULL_RATE_EVENTS = 20_000
+_PATIENCE_STEPS, _LEAST_PATIENCE, _BFGS_PATIENCE = 4000, 30, 50
 _FINAL_SPEEDS, _FINAL_SHARE = (0.3, 0.09), 8
 _LOOSE_L2 = 0.01
 # Poor local minima trouble small networks; a large one has neurons to spare.
@@ -71,7 +72,10 @@ class MLP(Method):
         None, "Events a stochastic step; by default 8 to 256, by the sample's size.", ge=1
     )
     learning_rate: float | None = option(
-        None, "The stochastic step size; by default smaller for wider layers.", gt=0, le=100
+        None,
+        "The stochastic step size; by default less for wide layers or many events.",
+        gt=0,
+        le=100,
     )
     l2: float | None = option(
         None, "The penalty on squared weights, in events; by default by the loss.", ge=0, le=1e12
@@ -196,6 +200,8 @@ class MLP(Method):
         usual_rate = (0.3 if self.solver == "sgd" else 0.03) * min(1, 12 / layout.sizes.max())
         size = self.batch_size or min(_LARGE_BATCH, 8 * (1 + len(trained) // 320))
         size = min(size, len(trained))
+        # A large sample can fix the weights more finely, if the steps jitter less.
+        usual_rate *= min(1, np.sqrt(_FULL_RATE_EVENTS / len(trained)))
         patience = max(_LEAST_PATIENCE, _PATIENCE_STEPS * size // len(trained))
         patience = self.patience or (_BFGS_PATIENCE if self.solver == "bfgs" else patience)
         trainer = Trainer(layout, self.solver, self.learning_rate or usual_rate, rng)
