@@ -24,7 +24,7 @@ class Reader:
     Args:
         path: A model's folder, a weight file (`.xml` or `.xml.gz`), or a run's folder.
         method, dataset: Which model of a run's folder; either may be left out if it has one.
-        efficiency: For TMVA's cuts, the signal efficiency of the box to apply.
+        efficiency: For cuts, the signal efficiency of one box to apply; TMVA's need it.
         n_jobs: Threads for large batches; by default, every available core.
 
     Attributes:

@@ -131,13 +131,24 @@ def _tmva_inputs(formulas: tuple[tuple[str, str], ...], available: tuple[str, ..
 
 
 def open_model(path: Path, efficiency: float | None = None) -> TrainedModel:
-    """A saved model's folder, or a TMVA weight file; cuts from TMVA need a signal `efficiency`."""
+    """A saved model's folder, or a TMVA weight file.
+
+    A signal `efficiency`, which TMVA's cuts need, makes any cuts one box that scores 0 or 1.
+    """
     if path.name == DESCRIPTION_FILE:
         path = path.parent
     if not path.exists():
         hint = suggest(path.name, (beside.name for beside in path.parent.glob("*")))
         raise StoreError(f"There is no model at {path}. {hint}")
-    return _open_saved(path) if path.is_dir() else _open_tmva(path, efficiency)
+    if not path.is_dir():
+        return _open_tmva(path, efficiency)
+    model = _open_saved(path)
+    if efficiency is None or model.bookings[0].kind != "cuts":
+        return model
+    for booking in model.bookings:
+        cuts: Any = booking.method_
+        cuts.boxes_, cuts.working_box_ = cuts.boxes_.only(efficiency), 0
+    return replace(model, thresholds=[0.5] * len(model.bookings))
 
 
 def _open_saved(folder: Path) -> TrainedModel:

@@ -178,3 +178,15 @@ def test_tmva_files_bind_their_formulas_by_name(reference_data):
     np.testing.assert_allclose(reader.score(by_name), expected, atol=1e-5)
     by_name.iloc[3, 0] = np.nan
     assert np.flatnonzero(np.isnan(reader.score(by_name))).tolist() == [3]
+
+
+def test_an_efficiency_picks_one_box_of_saved_cuts(events, tmp_path):
+    table = {"files": [events], "label": "label", "variables": ["a", "b"]}
+    suite.run({"methods": ["cuts"], "datasets": {"d": table}}, tmp_path, threads=1, quiet=True)
+    for efficiency in (0.3, 0.8):
+        reader = suite.Reader(tmp_path, efficiency=efficiency)
+        score = reader.score(events)
+        np.testing.assert_array_equal(score, reader.passes(events))
+        assert score[events["label"] == 1].mean() == pytest.approx(efficiency, abs=0.04)
+    with pytest.raises(DataError, match="fraction from 0 to 1"):
+        suite.Reader(tmp_path, efficiency=50)
