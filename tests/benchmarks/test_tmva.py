@@ -34,11 +34,15 @@ TARGETS = {
     "small": {
         **dict.fromkeys(TREES, (10, 10)),
         **dict.fromkeys(NETWORKS, (30, 5)),
-        "Cuts": (20, None), "PDERS": (None, 8), "KNN": (None, 3),
+        "Cuts": (20, None),
+        "PDERS": (None, 8),
+        "KNN": (None, 3),
     },
     "large": {
         **dict.fromkeys(TREES, (30, 30)),
-        "Likelihood": (10, 5), "Fisher": (3, 3), "HMatrix": (3, 3),
+        "Likelihood": (10, 5),
+        "Fisher": (3, 3),
+        "HMatrix": (3, 3),
     },
 }
 CASES = [(sample, name) for sample in SAMPLES for name in TARGETS[sample.partition("-")[0]]]
