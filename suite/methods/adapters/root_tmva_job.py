@@ -6,6 +6,7 @@ It works in the current folder: `job.json` and `events.root` in; `answer.json`, 
 
 import array
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -79,6 +80,7 @@ def main() -> None:
 
     job = json.loads(Path(JOB).read_text())
     ROOT.gROOT.SetBatch(True)
+    ROOT.gSystem.ResetSignals()  # its handler of a crash can deadlock, and never end the process
     tmva = ROOT.TMVA
     if job["threads"] > 1:
         tmva.Config.Instance().EnableMT(job["threads"])
@@ -88,6 +90,7 @@ def main() -> None:
     loader = _loader(tmva, events, job["variables"])
     answer = _train(tmva, output, loader, job) if job["train"] else _score(tmva, loader, job)
     Path(ANSWER).write_text(json.dumps(answer | {"version": str(ROOT.gROOT.GetVersion())}))
+    os._exit(0)  # ROOT sometimes crashes in tearing TMVA's objects down
 
 
 if __name__ == "__main__":
