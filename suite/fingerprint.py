@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+import os
 import re
 from functools import cache
 from pathlib import Path
 
+import platformdirs
+
+CACHE_FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mva-suite"))
 _PACKAGE_PARENT = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(r"^\s*from (suite[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 

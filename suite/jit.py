@@ -1,19 +1,15 @@
 """The one policy for numba kernels: no GIL, numpy's arithmetic, and a cache that is never stale."""
 
 import contextlib
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 
-from suite.fingerprint import code_digest
+from suite.fingerprint import CACHE_FOLDER, code_digest
 
 # Lets sums vectorise, yet keeps NaN, which marks a missing value.
 _REORDER_FLAGS = {"reassoc", "contract", "nsz", "arcp"}
-_CACHE_ROOT = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mva-suite"))
 
 
 def kernel(
@@ -42,7 +38,7 @@ def _enable_cache(compiled: Any, module: str) -> None:
     """numba watches only a kernel's own file, so the folder's name covers those it imports."""
     config: Any = numba.config
     previous = config.CACHE_DIR
-    config.CACHE_DIR = str(_CACHE_ROOT / "kernels" / code_digest(module))
+    config.CACHE_DIR = str(CACHE_FOLDER / "kernels" / code_digest(module))
     try:
         with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
             compiled.enable_caching()

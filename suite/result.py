@@ -44,7 +44,8 @@ class Measurements:
     @property
     def disturbed(self) -> bool:
         """Whether other work, or a CPU quota, made the times too long to trust."""
-        return self.waited > 0.1
+        # Any process that wakes for an instant takes a large share of a very short timing.
+        return self.waited > 0.1 and self.waited * (self.fit_s + self.score_s) > 0.002
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,11 @@ _LEAST_HELD_OUT = 20
 _FULL_RATE_EVENTS = 20_000
 _PATIENCE_STEPS, _LEAST_PATIENCE, _BFGS_PATIENCE = 4000, 30, 50
 _FINAL_SPEEDS, _FINAL_SHARE = (0.3, 0.09), 8
-_LOOSE_L2 = 0.01
 # Poor local minima trouble small networks; a large one has neurons to spare.
 _MOST_STARTS, _MOST_BFGS_STARTS, _RESCUE_STARTS, _RACED_PARAMETERS = 20, 12, 3, 2500
 # A squared error is the smaller loss for the same misfit, and so needs the smaller penalty.
-_USUAL_L2 = {BINARY_ENTROPY: 1.3, SOFTMAX_ENTROPY: 1.3, SQUARED_ERROR: 0.06}
+_USUAL_L2 = {BINARY_ENTROPY: 3.0, SOFTMAX_ENTROPY: 1.3, SQUARED_ERROR: 0.06}
+_LOOSE_L2 = {BINARY_ENTROPY: 0.013, SOFTMAX_ENTROPY: 0.013, SQUARED_ERROR: 0.0006}
 
 
 class MLP(Method):
@@ -249,9 +249,15 @@ class MLP(Method):
             return firm, l2
         # Noisy steps find such minima, where BFGS goes straight to the nearest.
         racer = replace(trainer, solver=self.solver.replace("bfgs", "adam"))
-        loose = attempt(_LOOSE_L2 * l2, n_loose or min(_RESCUE_STARTS, n_usual), racer)
+        loose_l2 = _LOOSE_L2[trainer.layout.loss]
+        loose = attempt(loose_l2, n_loose or min(_RESCUE_STARTS, n_usual), racer)
         is_clearly_better = loose.best_loss < (1 - 1 / np.sqrt(n_held)) * firm.best_loss
-        return (loose, _LOOSE_L2 * l2) if is_clearly_better else (firm, l2)
+        if not is_clearly_better:
+            return firm, l2
+        if self.solver != "bfgs" and n_loose:  # a sharp boundary has the most local minima
+            again = attempt(loose_l2, n_starts // 2, racer)
+            loose = min(loose, again, key=lambda each: each.summed_loss(batches))
+        return loose, loose_l2
 
     def _network(self, parameters: np.ndarray) -> Network:
         """The whole stack, from raw variables to the score or to the quantity in its own units."""

@@ -1,21 +1,26 @@
 """Resolving each of a study's entries against the catalogue."""
 
+import contextlib
 import hashlib
 import itertools
+import json
 import math
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from suite.atomic import replacing
 from suite.catalogue import MethodEntry, dataset_entry, method_entry
 from suite.cell import FIXED, HAND_CUTS
 from suite.datasets import open_source
 from suite.distortion import Distortable
-from suite.errors import StudyError, SuiteError, suggest
+from suite.errors import StoreError, StudyError, SuiteError, suggest
+from suite.fingerprint import CACHE_FOLDER, digest
+from suite.methods.registry import KINDS
+from suite.plan.code import code_version
 from suite.plan.finding import with_value
 from suite.sample import Source
 from suite.study import Axes, DatasetUse, FixedModel, HandCuts, Study
@@ -29,7 +34,7 @@ Point = dict[str, Any]
 class Problems(list[str]):
     """Gathers what is wrong with a study, so that the user hears of it all at once."""
 
-    @contextmanager
+    @contextlib.contextmanager
     def at(self, place: str) -> Iterator[None]:
         try:
             yield
@@ -153,12 +158,25 @@ def _fixed_entry(fixed: FixedModel, folder: Path) -> MethodEntry:
     return MethodEntry(FIXED, options, fixed.description or f"{path.name}, as it was trained")
 
 
-def checked_options(entry: MethodEntry) -> Mapping[str, Any]:
-    """All the method's options, once those that are given have been found right."""
+def checked_options(entry: MethodEntry) -> list[str]:
+    """The names of all the method's options, once those that are given have been found right."""
     if entry.kind == FIXED:
-        return {key: value for key, value in entry.options.items() if key == "selection"}
+        return [key for key in entry.options if key == "selection"]
+    if entry.kind not in KINDS:
+        return _book_and_list(entry)
+    # Booking imports scikit-learn and numba, which would be most of a rerun's time.
+    memo = CACHE_FOLDER / "bookings" / digest([repr(entry), code_version(entry.kind)])
+    with contextlib.suppress(OSError, ValueError):
+        return list(json.loads(memo.read_bytes()))
+    names = _book_and_list(entry)
+    with contextlib.suppress(StoreError), replacing(memo) as scratch:
+        scratch.write_text(json.dumps(names))
+    return names
+
+
+def _book_and_list(entry: MethodEntry) -> list[str]:
     try:
-        return entry.book().get_params()
+        return list(entry.book().get_params())
     except InvalidKeysError as error:
         problems = [
             (key, f"{text} To try each value, write grid = {{ {key} = [...] }}.")

@@ -50,11 +50,11 @@ class Outcome(NamedTuple):
 
 
 @lru_cache(1)
-def events(name):
+def events(name, split):
     shape = SHAPES[name]
     size = {"dimensions": shape.dimensions} if shape.dimensions else {}
     sample = toy(shape.generator, events=shape.n_events + max(N_TEST, shape.n_events // 5), **size)
-    order = np.random.default_rng(0).permutation(len(sample.target))
+    order = np.random.default_rng(split).permutation(len(sample.target))
     parts = np.split(order, [shape.n_events])
     return [(sample.features[rows], sample.target[rows]) for rows in parts]
 
@@ -68,8 +68,8 @@ def auc(y, score):
 
 
 @cache
-def outcome(method, name, n_jobs):
-    shape, ((X, y), (test, truth)) = SHAPES[name], events(name)
+def outcome(method, name, n_jobs, split=0):
+    shape, ((X, y), (test, truth)) = SHAPES[name], events(name, split)
     options = {"n_jobs": n_jobs, "task": shape.task, "balance_classes": False}
     if shape.max_leaves:
         options |= {"max_depth": None, "max_leaves": shape.max_leaves}
@@ -88,11 +88,20 @@ def gains(name, n_jobs):
     """How many times faster or leaner we are than the best peer, and our AUC less the lower."""
     ours = outcome("gbdt", name, n_jobs)
     peers = Outcome(*np.min([outcome(peer, name, n_jobs) for peer in PEERS], axis=0).tolist())
+    # On few events, one split's difference in AUC is mostly the luck of training.
+    splits = range(10 if SHAPES[name].n_events <= 10_000 else 1)
+    our_auc, *peer_aucs = np.mean(
+        [
+            [outcome(method, name, n_jobs, split).quality for method in ("gbdt", *PEERS)]
+            for split in splits
+        ],
+        axis=0,
+    )
     return {
         "fit": peers.fit_s / ours.fit_s,
         "score": peers.score_s / ours.score_s,
         "memory": peers.peak_mb / max(ours.peak_mb, 1),
-        "auc": ours.quality - peers.quality,
+        "auc": our_auc - min(peer_aucs),
     }
 
 
