@@ -61,6 +61,8 @@ class Isolator:
             arguments = json.dumps([[*map(str, sys.path)], os.getpid(), start_method, self._kinds])
             self._server = psutil.Popen(
                 [sys.executable, "-P", "-c", _START_SERVER, arguments],
+                # OpenBLAS's idle threads would spin for 30 ms, and the cell be charged for it.
+                env={"OPENBLAS_THREAD_TIMEOUT": "18", **os.environ},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
             )

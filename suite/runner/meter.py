@@ -41,11 +41,14 @@ def timed(work: Callable[[], T]) -> Timing[T]:
     modules, waited = len(sys.modules), _run_queue_s()
     # numba takes this lock both to compile a kernel and to load one from its cache.
     with event.install_recorder("numba:compiler_lock") as compilations:
-        cpu, start = time.process_time(), time.perf_counter()
+        cpu, running, start = time.process_time(), time.thread_time(), time.perf_counter()
         value = work()
         wall, cpu = time.perf_counter() - start, time.process_time() - cpu
+        running = time.thread_time() - running
     waited_after = _run_queue_s()
-    waited_s = max(0.0, wall - cpu) if waited is None else (waited_after or 0.0) - waited
+    queued = wall - cpu if waited is None else (waited_after or 0.0) - waited
+    # The queue's counter is read outside the timing, so it may hold more than fell inside.
+    waited_s = max(0.0, min(queued, wall - running))
     return Timing(
         value, wall, cpu, waited_s, not compilations.buffer and len(sys.modules) == modules
     )
