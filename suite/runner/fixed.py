@@ -9,8 +9,8 @@ from suite.datasets.inputs import Inputs, decode
 from suite.errors import DataError, UnavailableError
 from suite.models.hand_cuts import hand_cuts_model
 from suite.models.trained import TrainedModel, open_model
-from suite.result import Measurements, Result, Scores
-from suite.runner.meter import memory_peak, timed
+from suite.result import Result, Scores
+from suite.runner.meter import measurements, memory_peak, timed
 from suite.runner.protocol import Job
 from suite.sample import Dataset, Sample
 from suite.split import Role
@@ -60,15 +60,11 @@ def run_fixed(job: Job, dataset: Dataset, roles: np.ndarray) -> Result:
     if dataset.control is not None:
         control = np.nan_to_num(score_fixed(loading.value, dataset.control, dataset), nan=lowest)
     Store.write_scores(job.scratch, Scores(roles, np.nan_to_num(score, nan=lowest), control))
-    measured = Measurements(
-        fit_s=loading.wall_s,
-        score_s=scoring.wall_s,
-        cpu_s=loading.cpu_s,
-        peak_mb=peak.megabytes,
-        memory_method=peak.method,
-        model_bytes=None,
+    measured = measurements(
+        loading,
+        scoring,
+        peak,
         threads=cell.threads,
-        waited=(loading.waited_s + scoring.waited_s) / (loading.wall_s + scoring.wall_s),
         device="cpu",
         train_events=0,
         test_events=len(test),

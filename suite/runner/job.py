@@ -22,7 +22,7 @@ from suite.runner.diagnostics import learning_curve, permutation_importance, wit
 from suite.runner.failures import as_result
 from suite.runner.fixed import run_fixed
 from suite.runner.latency import scoring_latency
-from suite.runner.meter import Timing, memory_peak, sampled_peak, timed
+from suite.runner.meter import Timing, measurements, memory_peak, sampled_peak, timed
 from suite.runner.protocol import SPARE_MB, SPARE_S, Announce, Job, Phase
 from suite.sample import Dataset, Sample
 from suite.split import Role
@@ -179,18 +179,12 @@ def _measure(
     announce(Phase("repeating its timing", SPARE_S))
     fits = _with_repeats(fit, lambda: train.fit(booking))
     scorings = _with_repeats(score, lambda: fit.value.checked_score(test_features))
-    typical_fit, typical_score = _median(fits), _median(scorings)
     method = fit.value.method_
-    measured = Measurements(
-        fit_s=typical_fit.wall_s,
-        score_s=typical_score.wall_s,
-        cpu_s=typical_fit.cpu_s,
-        peak_mb=peak.megabytes,
-        memory_method=peak.method,
-        model_bytes=None,
+    measured = measurements(
+        _median(fits),
+        _median(scorings),
+        peak,
         threads=cell.threads,
-        waited=(typical_fit.waited_s + typical_score.waited_s)
-        / (typical_fit.wall_s + typical_score.wall_s),
         device=getattr(method, "device_", "cpu"),
         scoring_device=getattr(method, "scoring_device_", "cpu"),
         train_events=len(train.target),

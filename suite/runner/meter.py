@@ -10,10 +10,12 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import psutil
 from numba.core import event
+
+from suite.result import Measurements
 
 T = TypeVar("T")
 
@@ -115,3 +117,19 @@ def sampled_peak(used_bytes: Callable[[], int]) -> Iterator[MemoryPeak]:
     finally:
         done.set()
         sampler.join()
+
+
+def measurements(
+    fit: Timing[Any], score: Timing[Any], peak: MemoryPeak, **circumstances: Any
+) -> Measurements:
+    """A cell's readings. `circumstances` are the fields that no gauge gives, like its threads."""
+    return Measurements(
+        fit_s=fit.wall_s,
+        score_s=score.wall_s,
+        cpu_s=fit.cpu_s,
+        peak_mb=peak.megabytes,
+        memory_method=peak.method,
+        model_bytes=None,
+        waited=(fit.waited_s + score.waited_s) / (fit.wall_s + score.wall_s),
+        **circumstances,
+    )
